@@ -81,6 +81,7 @@ bench: $(BUILD)/bench-venv/bin/python $(filter $(BUILD)/%,$(TEST_PYTHON)) wheel
 	$(configure)
 	$(compile) --target pixfuse_command gimp_tests
 	$< bench/cpu.py --pillow-python $(TEST_PYTHON)
+	$< bench/sweep.py cpu
 	$< bench/cpu_expressions.py
 	$(TEST_PYTHON) bench/batches.py cpu
 	$< bench/terrain.py cpu
@@ -95,6 +96,7 @@ bench: $(BUILD)/bench-venv/bin/python $(filter $(BUILD)/%,$(TEST_PYTHON)) wheel
 # In an environment of its own, because the checks need Pillow's bytes and not Pillow-SIMD's.
 bench-gpu: $(BUILD)/gpu-venv/bin/python all
 	$< bench/gpu.py
+	$< bench/sweep.py cuda
 	$< bench/batches.py cuda
 	$< bench/terrain.py cuda opencl
 	$< bench/gpu_expressions.py

@@ -169,13 +169,14 @@ def measure(crops: list[Crop], device: str, *, stacked: bool) -> dict[str, str]:
     else:
         import cupy
         import gpu
+        from gpu_timing import microseconds
 
         batch = Batch(crops, device, cupy)
         launches = contenders(batch, stacked=stacked)
         host = host_microseconds(launches)
         copy = gpu.device_copy(batch.bytes_moved // 2)
         # The GPU must not wait for the host, which builds some weights itself.
-        times = gpu.microseconds({"copy": copy, **launches}, 11, host)
+        times = microseconds({"copy": copy, **launches}, 11, host)
     return {
         name: f"{taken:.0f} ({taken / times['copy']:.2f}x)"
         + (f"; host {host[name] / COUNT:.2f}" if name in host else "")

@@ -17,6 +17,9 @@ import resize_reference
 
 Image = NDArray[Any]
 
+# For inputs between 0 and 1.
+FLOAT_BOUNDS = {"float16": 2**-11, "float32": 1e-5}
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -133,7 +136,8 @@ class Reference:
             opacity = np.stack([exact[..., -1:] for _, _, exact in self._crops])
             errors[..., :-1] *= opacity / (1 if is_float else np.iinfo(self._workload.dtype).max)
         largest, mean = float(errors.max()), float(errors.mean())
-        within_contract = largest <= 1e-5 if is_float else largest < 1 and mean <= 0.3
+        bound = FLOAT_BOUNDS.get(self._workload.dtype)
+        within_contract = largest <= bound if bound else largest < 1 and mean <= 0.3
         return Deviation(largest, mean, float(errors[len(errors) // 2].max()), within_contract)
 
 

@@ -15,43 +15,12 @@ import cupy as cp
 import npp
 import torch
 from common import WORKLOADS, Reference, Workload, digest, markdown_table
+from gpu_timing import ROUNDS, Launch, microseconds
 from pillow_digest import expected_digest
 from torchvision.transforms.v2 import functional
 
-ROUNDS = 41
-# Far larger than any L2 cache, and slow enough to fill that the host keeps ahead of the GPU.
-FLUSH_BYTES = 1 << 30
-FLUSH_MICROSECONDS = 200  # at least
-
 MATCHING = "match=pillow"
 MATCHING_PORTABLY = "match=pillow, portable kernel"
-
-Launch = Callable[[], object]
-
-
-def microseconds(
-    launches: Mapping[str, Launch], rounds: int = ROUNDS, host: Mapping[str, float] | None = None
-) -> dict[str, float]:
-    """The median time of each launch. They take turns, so that drift touches all alike.
-
-    `host` has the microseconds that launches take to queue, for which the GPU is kept busy.
-    """
-    flush = cp.cuda.alloc(FLUSH_BYTES)
-    events: dict[str, list[tuple[cp.cuda.Event, cp.cuda.Event]]] = {name: [] for name in launches}
-    for _ in range(rounds + 1):
-        for name, launch in launches.items():
-            start, stop = cp.cuda.Event(), cp.cuda.Event()
-            for _ in range(1 + int(2 * (host or {}).get(name, 0) / FLUSH_MICROSECONDS)):
-                flush.memset_async(0, FLUSH_BYTES)
-            start.record()
-            launch()
-            stop.record()
-            events[name].append((start, stop))
-    cp.cuda.Device().synchronize()
-    return {
-        name: 1e3 * statistics.median(cp.cuda.get_elapsed_time(*pair) for pair in pairs[1:])
-        for name, pairs in events.items()
-    }
 
 
 def device_image(shape: tuple[int, int, int], dtype: str, *, odd_pitch: bool) -> cp.ndarray:
