@@ -184,9 +184,10 @@ def measure(device: Cpu | Cuda, row: Row, ratio: float) -> float:
     output = binding.buffer_at(device.output, row.dtype, shape, strides, device.name)
     run = functools.partial(plan.run, output, binding.run_options(device.name, threads=1))
 
-    source = np.ndarray(source_shape, row.dtype, noise(row.dtype, device.size), 0, source_strides)
+    samples = noise(row.dtype, device.size)
+    source: Image = np.ndarray(source_shape, row.dtype, samples, 0, source_strides)
     extent = max(side * stride for side, stride in zip(shape, strides, strict=True))
-    result = np.ndarray(shape, row.dtype, device.result(run, extent), 0, strides)
+    result: Image = np.ndarray(shape, row.dtype, device.result(run, extent), 0, strides)
     deviation = Reference(workload, source, CROP).deviation(result)
     if not deviation.within_contract:
         sys.exit(f"{row.name}, {workload.source_size} to {workload.size}: wrong: {deviation}")
