@@ -28,5 +28,6 @@
 #include "stream.h"
 #include "terrain.h"
 #include "tune.h"
+#include "warp.h"
 
 #endif
