@@ -21,13 +21,39 @@ bool start_batch(const command *self, int argc, char **argv, option_group own, b
 }
 
 int count_variants(const batch *work) {
-    return work->widths.count > 0 ? work->widths.count : 1;
+    return work->count_levels ? PF_MAX_OUTPUTS : work->widths.count > 0 ? work->widths.count : 1;
+}
+
+/* Gives each input a task for each level that its header calls for, or reports why not. */
+static exit_status list_levels(const batch *work, task_list *tasks) {
+    task *inputs = tasks->inputs = tasks->items;
+    tasks->input_count = tasks->count;
+    tasks->items = NULL;
+    tasks->count = tasks->capacity = 0;
+    exit_status status = STATUS_DONE;
+    for (task *t = inputs; t < inputs + tasks->input_count && status == STATUS_DONE; t++) {
+        pf_error error;
+        pf_file *file = try_input(t->input, &work->general, &error);
+        const int levels = file ? work->count_levels(file, work->transform_settings, &error) : 0;
+        if (levels == 0) {
+            report("%s: %s", input_name(t->input), error.message);
+            tasks->tally.failed++;
+        }
+        if (levels > 0 && (t->is_pipe || is_standard_stream(t->input)))
+            t->opened = file;
+        else
+            pf_file_close(file);
+        status = add_variants(tasks, t, levels);
+    }
+    return status;
 }
 
 /* `folder`, which may be NULL, holds all the outputs. */
 static exit_status list_tasks(const batch *work, const naming *names, const char *folder,
                               task_list *tasks) {
     exit_status status = list_inputs(&work->inputs, folder, &work->folders, &work->general, tasks);
+    if (status == STATUS_DONE && work->count_levels)
+        status = list_levels(work, tasks);
     if (status == STATUS_DONE)
         status = name_outputs(tasks, names);
     if (status == STATUS_DONE && work->folders.skip_existing)
@@ -52,13 +78,16 @@ static exit_status check_shared_needs(const batch *work, const char *folder,
 
 exit_status run_batch(const batch *work) {
     if (!work->output.path && !work->general.explain && !work->general.emit)
-        return usage_error("no output; give -o FILE, -o FOLDER/, or -o - for standard output");
+        return usage_error("no output; give %s",
+                           work->count_levels ? "-o FOLDER"
+                                              : "-o FILE, -o FOLDER/, or -o - for standard output");
     naming names;
-    exit_status status = check_output(&work->inputs, &work->output, &work->widths, &names);
+    exit_status status = check_output(&work->inputs, &work->output,
+                                      work->count_levels ? NULL : &work->widths, &names);
     if (status != STATUS_DONE)
         return status;
     char *folder = names.pattern.fixed ? strndup(names.pattern.text, names.pattern.fixed) : NULL;
-    task_list tasks = {.variants = count_variants(work)};
+    task_list tasks = {.variants = work->count_levels ? 1 : count_variants(work)};
     status = list_tasks(work, &names, folder, &tasks);
     if (status == STATUS_DONE)
         status = check_shared_needs(work, folder, &tasks);

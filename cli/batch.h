@@ -5,11 +5,14 @@
 #include "inputs.h"
 #include "outputs.h"
 
-/* Builds the graph of a result for each of the batch's widths, or of one if it has none. Each of
+/* Builds the graph of a result for each of the batch's widths or levels, or else of one. Each of
  * `writes` describes the image as its source declares it, and is made to describe its result.
  * Several results come from pf_file_resize_many(). */
 typedef pf_status transform_function(pf_file *file, pf_write_options *writes, const void *settings,
                                      pf_array **results, pf_error *error);
+
+/* How many levels a file's chain has, or 0 on failure. */
+typedef int level_counter(pf_file *file, const void *settings, pf_error *error);
 
 typedef struct batch {
     general_settings general;
@@ -17,6 +20,7 @@ typedef struct batch {
     folder_settings folders;
     operand_list inputs;
     width_list widths;
+    level_counter *count_levels; /* NULL unless each input gives a chain of levels */
     transform_function *transform;
     const void *transform_settings;
 } batch;
@@ -25,7 +29,7 @@ typedef struct batch {
 bool start_batch(const command *self, int argc, char **argv, option_group own, batch *work,
                  exit_status *status);
 
-/* The results that each input has. */
+/* The most results that an input has. */
 int count_variants(const batch *work);
 
 /* An input that fails is reported, and the rest go on. */

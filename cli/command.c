@@ -7,8 +7,8 @@
 const option_spec general_options[] = {
     GENERAL(devices, "device", "DEVICE", &devices_value,
             .help = "auto (default), cpu, cuda[:N] or opencl[:N];\n$PIXFUSE_DEVICE replaces auto; "
-                    "resize and gray\n"
-                    "share files between a list, such as cuda:0,cuda:1"),
+                    "a list, such as\n"
+                    "cuda:0,cuda:1, shares a batch's files"),
     GENERAL(run.threads, "threads", "N", &threads_value,
             .help = "the most CPU threads (default: all that are allowed)"),
     GENERAL(run.max_memory, "max-memory", "SIZE", &bytes_value,
@@ -75,8 +75,8 @@ bool start_command(const command *self, int argc, char **argv, const option_grou
     } else if (general->version) {
         print_version();
     } else if (general->devices.count > 1 && !self->shares_files) {
-        *status = usage_error("'pixfuse %s' takes one --device; only resize and gray share files "
-                              "between a list",
+        *status = usage_error("'pixfuse %s' takes one --device; a list is for commands that "
+                              "take a batch of files",
                               self->name);
     } else if (self->takes_no_operands && operands->count > 0) {
         *status = usage_error("unexpected '%s'; usage: pixfuse %s %s", operands->items[0],

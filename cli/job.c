@@ -112,7 +112,7 @@ exit_status run_job(const batch *work, const task *tasks, size_t count, job_fail
         .tasks = tasks,
         .task_count = count,
         .input_name = input_name(tasks->input),
-        .file = try_input(tasks->input, general, &error),
+        .file = tasks->opened ? tasks->opened : try_input(tasks->input, general, &error),
         .failure = failure,
     };
     if (!j.file)
@@ -124,6 +124,10 @@ exit_status run_job(const batch *work, const task *tasks, size_t count, job_fail
     exit_status status = STATUS_DONE;
     if (work->transform(j.file, j.writes, work->transform_settings, j.results, &error) != PF_OK)
         status = fail(failure, j.input_name, &error);
+    else if (!j.results[tasks[count - 1].variant])
+        status =
+            fail(failure, j.input_name,
+                 &(pf_error){.status = PF_ERROR_IO, .message = "its size changed during the run"});
     for (size_t i = 0; i < count && status == STATUS_DONE; i++)
         if (general->explain || general->emit)
             status = describe_task(&j, &tasks[i]);
@@ -131,6 +135,7 @@ exit_status run_job(const batch *work, const task *tasks, size_t count, job_fail
         status = write_results(&j, start);
     for (int i = 0; i < count_variants(work); i++)
         pf_array_release(j.results[i]);
-    pf_file_close(j.file);
+    if (!tasks->opened)
+        pf_file_close(j.file);
     return status;
 }

@@ -62,7 +62,17 @@ static bool uses_input_names(const pattern *p) {
     return p->is_folder || p->has_name;
 }
 
-static exit_status check_pattern(const operand_list *inputs, const pattern *p, int widths) {
+/* A chain's folder need not end in a slash, so what was meant as one file is told by its name. */
+static exit_status check_levels(const pattern *p) {
+    const bool is_file = is_standard_stream(p->text) || format_by_extension(p->text);
+    if (is_file && !p->has_number && !is_folder(p->text))
+        return usage_error("%s: the levels need a folder as the output, or {level} in its name",
+                           p->text);
+    return STATUS_DONE;
+}
+
+static exit_status check_pattern(const operand_list *inputs, const pattern *p,
+                                 const width_list *widths) {
     const bool named = uses_input_names(p);
     if (!named && inputs->count > 1)
         return usage_error("%d inputs need a folder as the output, and '%s' is none; end it with "
@@ -74,13 +84,16 @@ static exit_status check_pattern(const operand_list *inputs, const pattern *p, i
                            inputs->items[0], p->text);
     for (int i = 0; named && i < inputs->count; i++)
         if (is_standard_stream(inputs->items[i]))
-            return usage_error("standard input has no name to use %s; name a file",
-                               p->has_name ? "for {name}" : "in a folder");
-    if (widths > 1 && !p->has_width)
+            return usage_error("standard input has no name to use %s; name a file%s",
+                               p->has_name ? "for {name}" : "in a folder",
+                               widths ? "" : ", such as 'mips/{level}.png'");
+    if (!widths)
+        return check_levels(p);
+    if (widths->count > 1 && !p->has_number)
         return usage_error("%d widths need {width} in the output, such as "
                            "'web/{name}-{width}.jpg', and '%s' has none",
-                           widths, p->text);
-    if (widths == 0 && p->has_width)
+                           widths->count, p->text);
+    if (widths->count == 0 && p->has_number)
         return usage_error("%s: {width} needs --width; {{width}} is the text itself", p->text);
     return STATUS_DONE;
 }
@@ -92,9 +105,10 @@ exit_status check_output(const operand_list *inputs, const output_settings *sett
     if (!path)
         return choose_format(settings, &names->format);
     const pattern *p = &names->pattern;
-    names->pattern = read_pattern(path, inputs);
-    exit_status status = check_pattern(inputs, p, widths->count);
-    const bool keeps_formats = p->has_name && !*p->extension && !settings->format;
+    names->pattern = read_pattern(path, inputs, !widths);
+    exit_status status = check_pattern(inputs, p, widths);
+    const bool keeps_formats =
+        (p->is_folder || (p->has_name && !*p->extension)) && !settings->format;
     if (status == STATUS_DONE && !keeps_formats)
         status = choose_format(settings, &names->format);
     return status == STATUS_DONE ? refuse_terminal(path) : status;
@@ -129,10 +143,12 @@ static char *output_path(const task *t, const naming *names, bool keep_old) {
         snprintf(ending, sizeof ending, "%s%s", extension ? "." : "", extension ? extension : old);
 
     char *subfolder = strndup(t->name, base - t->name);
-    char *name = format_path("%.*s%s", (int)(old - base), base, kept);
-    char *path = subfolder && name
-                     ? fill_pattern(p, subfolder, name, names->widths->items[t->variant], ending)
-                     : NULL;
+    char level[16] = "";
+    if (p->of_levels && !p->has_number)
+        snprintf(level, sizeof level, "-mip%02d", t->variant);
+    char *name = format_path("%.*s%s%s", (int)(old - base), base, kept, level);
+    const int64_t number = p->of_levels ? t->variant : names->widths->items[t->variant];
+    char *path = subfolder && name ? fill_pattern(p, subfolder, name, number, ending) : NULL;
     free(subfolder);
     free(name);
     return path;
@@ -180,7 +196,7 @@ exit_status name_outputs(task_list *tasks, const naming *names) {
     const bool in_folder = uses_input_names(&names->pattern);
     for (size_t i = 0; i < tasks->count; i++) {
         task *t = &tasks->items[i];
-        t->in_folder = in_folder || names->pattern.has_width;
+        t->in_folder = in_folder || names->pattern.has_number;
         t->format = format != PF_FORMAT_AUTO ? format : format_by_name(t->kind);
         if (!settings->path)
             continue;

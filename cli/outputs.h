@@ -19,12 +19,13 @@ extern const option_spec output_options[];
 /* How a batch names its outputs. */
 typedef struct naming {
     const output_settings *settings;
-    const width_list *widths;
+    const width_list *widths; /* NULL for levels */
     pattern pattern;
     pf_format format; /* PF_FORMAT_AUTO keeps each input's */
 } naming;
 
-/* Checks that the output suits the inputs and the widths, and fills `names`. */
+/* Checks that the output suits the inputs and the widths, which are NULL for levels, and fills
+ * `names`. */
 exit_status check_output(const operand_list *inputs, const output_settings *settings,
                          const width_list *widths, naming *names);
 

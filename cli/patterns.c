@@ -7,17 +7,19 @@
 
 #include "paths.h"
 
-typedef enum token { CHARACTER, NAME, WIDTH, DOUBLED } token;
+typedef enum token { CHARACTER, NAME, NUMBER, DOUBLED } token;
 
-static token next_token(const char *text, size_t *length) {
-    static const struct {
+static token next_token(const pattern *p, size_t at, size_t *length) {
+    const struct {
         const char *spelling;
         token kind;
-    } fields[] = {
-        {"{name}", NAME}, {"{width}", WIDTH}, {"{{name}}", DOUBLED}, {"{{width}}", DOUBLED}};
+    } fields[] = {{"{name}", NAME},
+                  {p->of_levels ? "{level}" : "{width}", NUMBER},
+                  {"{{name}}", DOUBLED},
+                  {p->of_levels ? "{{level}}" : "{{width}}", DOUBLED}};
     for (size_t i = 0; i < sizeof fields / sizeof fields[0]; i++) {
         *length = strlen(fields[i].spelling);
-        if (strncmp(text, fields[i].spelling, *length) == 0)
+        if (strncmp(p->text + at, fields[i].spelling, *length) == 0)
             return fields[i].kind;
     }
     *length = 1;
@@ -38,8 +40,9 @@ static size_t existing_length(const char *path) {
     return 0;
 }
 
-pattern read_pattern(const char *path, const operand_list *inputs) {
-    pattern p = {.text = path, .is_folder = is_folder(path), .is_text = true};
+pattern read_pattern(const char *path, const operand_list *inputs, bool of_levels) {
+    pattern p = {
+        .text = path, .of_levels = of_levels, .is_folder = is_folder(path), .is_text = true};
     p.fixed = existing_length(path);
     if (inputs->count == 1 && p.fixed == (size_t)(base_name(path) - path) &&
         strcmp(base_name(path), base_name(inputs->items[0])) == 0)
@@ -47,16 +50,20 @@ pattern read_pattern(const char *path, const operand_list *inputs) {
 
     const char *after_fields = path;
     for (size_t at = p.fixed, length; path[at]; at += length) {
-        const token kind = next_token(path + at, &length);
+        const token kind = next_token(&p, at, &length);
         p.has_name |= kind == NAME;
-        p.has_width |= kind == WIDTH;
+        p.has_number |= kind == NUMBER;
         p.is_text &= kind == CHARACTER;
-        if (kind == NAME || kind == WIDTH)
+        if (kind == NAME || kind == NUMBER)
             after_fields = path + at + length;
         if (p.is_text && path[at] == '/')
             p.fixed = at + 1;
     }
     p.extension = extension_of(after_fields);
+    if (of_levels && !p.has_number) {
+        p.is_folder = true;
+        p.fixed = p.is_text ? strlen(path) : p.fixed;
+    }
     return p;
 }
 
@@ -64,7 +71,7 @@ pattern read_pattern(const char *path, const operand_list *inputs) {
 static size_t mirror_position(const pattern *p) {
     size_t position = strlen(p->text), part = p->fixed;
     for (size_t at = p->fixed, length; !p->is_folder && p->text[at]; at += length) {
-        if (next_token(p->text + at, &length) == NAME)
+        if (next_token(p, at, &length) == NAME)
             position = part;
         if (p->text[at] == '/')
             part = at + 1;
@@ -72,7 +79,7 @@ static size_t mirror_position(const pattern *p) {
     return position;
 }
 
-char *fill_pattern(const pattern *p, const char *subfolder, const char *name, int64_t width,
+char *fill_pattern(const pattern *p, const char *subfolder, const char *name, int64_t number,
                    const char *ending) {
     char *path = NULL;
     size_t size;
@@ -84,10 +91,10 @@ char *fill_pattern(const pattern *p, const char *subfolder, const char *name, in
     for (size_t at = p->fixed, length; p->text[at]; at += length) {
         if (at == mirror)
             fputs(subfolder, out);
-        switch (next_token(p->text + at, &length)) {
+        switch (next_token(p, at, &length)) {
         case CHARACTER: fputc(p->text[at], out); break;
         case NAME: fputs(name, out); break;
-        case WIDTH: fprintf(out, "%" PRId64, width); break;
+        case NUMBER: fprintf(out, "%0*" PRId64, p->of_levels ? 2 : 1, number); break;
         case DOUBLED: fwrite(p->text + at + 1, 1, length - 2, out); break;
         }
     }

@@ -21,18 +21,25 @@ static exit_status append(task_list *tasks, const char *input, size_t name_start
     return STATUS_DONE;
 }
 
-exit_status add_task(task_list *tasks, const char *input, size_t name_start, pf_format kind,
-                     const struct stat *status) {
-    task t = {
-        .id = status ? id_of(status) : (file_id){0},
-        .kind = kind,
-        .source = tasks->count,
-        .is_pipe = status && !S_ISREG(status->st_mode),
-    };
-    for (; t.variant < tasks->variants; t.variant++)
-        if (append(tasks, input, name_start, t) != STATUS_DONE)
+exit_status add_variants(task_list *tasks, const task *input, int count) {
+    task t = *input;
+    t.source = tasks->count;
+    for (t.variant = 0; t.variant < count; t.variant++)
+        if (append(tasks, input->input, input->name - input->input, t) != STATUS_DONE)
             return STATUS_FAILED;
     return STATUS_DONE;
+}
+
+exit_status add_task(task_list *tasks, const char *input, size_t name_start, pf_format kind,
+                     const struct stat *status) {
+    const task t = {
+        .input = (char *)input,
+        .name = input + name_start,
+        .id = status ? id_of(status) : (file_id){0},
+        .kind = kind,
+        .is_pipe = status && !S_ISREG(status->st_mode),
+    };
+    return add_variants(tasks, &t, tasks->variants);
 }
 
 size_t count_siblings(const task *tasks, size_t count, size_t first) {
@@ -51,6 +58,11 @@ void free_tasks(task_list *tasks) {
     for (size_t i = 0; i < tasks->count; i++)
         free_task(&tasks->items[i]);
     free(tasks->items);
+    for (size_t i = 0; i < tasks->input_count; i++) {
+        pf_file_close(tasks->inputs[i].opened);
+        free_task(&tasks->inputs[i]);
+    }
+    free(tasks->inputs);
 }
 
 file_id id_of(const struct stat *status) {

@@ -20,9 +20,10 @@ typedef struct task {
     pf_format kind;   /* what the input's extension says, or else its content; or PF_FORMAT_AUTO */
     pf_format format; /* of the output; PF_FORMAT_AUTO keeps the input's */
     size_t source;    /* the same for the tasks that share a decoding */
-    int variant;      /* which of the widths */
+    int variant;      /* which of the widths or levels */
     bool in_folder;   /* that is created if it is missing */
     bool is_pipe;     /* or a device: the input can be read only once */
+    pf_file *opened;  /* such an input, if its header was needed to list its tasks */
 } task;
 
 /* What has become of the files. */
@@ -34,6 +35,8 @@ typedef struct task_list {
     task *items;
     size_t count, capacity;
     int variants; /* the tasks that each input gets */
+    task *inputs; /* or NULL: one for each input, which owns its `opened` */
+    size_t input_count;
     tally tally;
     bool from_folder; /* one of the inputs is a folder */
 } task_list;
@@ -42,6 +45,10 @@ typedef struct task_list {
  * input's, or NULL if it has none. Reports a failure. */
 exit_status add_task(task_list *tasks, const char *input, size_t name_start, pf_format kind,
                      const struct stat *status);
+
+/* Appends `count` tasks like `input`. */
+exit_status add_variants(task_list *tasks, const task *input, int count);
+
 void free_task(task *t);
 void free_tasks(task_list *tasks);
 

@@ -100,7 +100,7 @@ static bool run_on_shares(const crew *c, const assignment *a, int shares, job_fa
 }
 
 static bool run_assignment(crew *c, const assignment *a) {
-    int least = a->tasks->is_pipe ? c->shares : 1;
+    int least = a->tasks->is_pipe || a->tasks->opened ? c->shares : 1;
     for (bool is_first_try = true;; is_first_try = false) {
         job_failure failure;
         const int shares = take_shares(c, least, is_first_try);

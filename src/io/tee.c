@@ -32,7 +32,7 @@ pf_status pf_tee_open(pf_tee *tee, int turns, pf_error *error) {
     for (int i = 0; i < PF_MAX_OUTPUTS; i++)
         tee->next_row[i] = tee->height;
     tee->free_turns = turns;
-    tee->ring = malloc(tee->capacity * tee->row_bytes);
+    tee->ring = malloc(pf_max(tee->capacity * tee->row_bytes, 1)); /* unfitted if none reads it */
     return tee->ring ? PF_OK : pf_out_of_memory(error);
 }
 

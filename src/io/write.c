@@ -27,10 +27,13 @@ static pf_status check_options(const pf_write_options *options, pf_error *error)
 }
 
 /* What is held while the rows pass. */
+double pf_write_source_bytes(const pf_file *source) {
+    return source && source->pixels ? pf_raster_bytes(&source->reader.raster) : 0;
+}
+
 static double bytes_held(const pf_write_job *job) {
-    const pf_file *source = job->options.source;
     const pf_encoder *encoder = &job->encoder;
-    return (source && source->pixels ? pf_raster_bytes(&source->reader.raster) : 0) +
+    return (job->shares_source ? 0 : pf_write_source_bytes(job->options.source)) +
            (encoder->codec_bytes ? encoder->codec_bytes(&job->writer.raster) : 0);
 }
 

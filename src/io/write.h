@@ -16,12 +16,16 @@ typedef struct pf_write_job {
     pf_run_options run;
     pf_writer writer;
     pf_sink sink;
+    bool shares_source; /* so the source's pixels are counted elsewhere */
 } pf_write_job;
 
 /* Decides everything, and touches neither pixels nor files. */
 pf_status pf_write_prepare(pf_write_job *job, pf_array *image, const char *path,
                            const pf_write_options *options, const pf_run_options *run,
                            pf_error *error);
+
+/* Of the pixels that a file holds; it may be NULL. */
+double pf_write_source_bytes(const pf_file *source);
 
 /* pf_plan_stream_check() of the job. */
 pf_status pf_write_check(pf_write_job *job, size_t *bytes, pf_error *error);

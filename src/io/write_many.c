@@ -61,14 +61,15 @@ static pf_status find_least_bytes(output *o, pf_error *error) {
 /* Equal parts if those will do; else each gets its least, and an equal part of the rest. */
 static pf_status divide_memory(output_set *set, pf_error *error) {
     const size_t limit = pf_memory_limit(set->items[0].job.run.max_memory);
-    double need = pf_tee_fit(&set->file->tee, limit);
+    const double held = pf_write_source_bytes(set->file);
+    double need = held > 0 ? held : pf_tee_fit(&set->file->tee, limit);
     bool all_fit = need < (double)limit;
     for (int i = 0; i < set->count && all_fit; i++)
         all_fit = fits(&set->items[i], (limit - (size_t)need) / set->count);
     if (all_fit)
         return PF_OK;
 
-    need = pf_tee_fit(&set->file->tee, 0);
+    need = held > 0 ? held : pf_tee_fit(&set->file->tee, 0);
     for (output *o = set->items; o < set->items + set->count; o++) {
         PF_TRY(blame(set, o, find_least_bytes(o, error)));
         need += (double)o->least_bytes;
@@ -165,6 +166,7 @@ static pf_status write_set(output_set *set, pf_array *const *images, const char 
         output *o = &set->items[set->count++];
         o->index = i;
         o->tee = &set->file->tee;
+        o->job.shares_source = options && options[i] && options[i]->source == set->file;
         PF_TRY(blame(set, o,
                      pf_write_prepare(&o->job, images[i], paths[i], options ? options[i] : NULL,
                                       runs ? runs[i] : NULL, error)));
