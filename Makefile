@@ -97,6 +97,7 @@ bench: $(BUILD)/bench-venv/bin/python $(filter $(BUILD)/%,$(TEST_PYTHON)) wheel
 bench-gpu: $(BUILD)/gpu-venv/bin/python all
 	$< bench/gpu.py
 	$< bench/sweep.py cuda
+	$< bench/ladder.py
 	$< bench/batches.py cuda
 	$< bench/terrain.py cuda opencl
 	$< bench/gpu_expressions.py

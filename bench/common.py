@@ -1,8 +1,12 @@
 """The workloads, their inputs, and the check of their outputs against the reference."""
 
+import ctypes
 import hashlib
 import math
+import os
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +17,7 @@ from numpy.typing import NDArray
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests" / "reference"))
 
-import resize_reference
+import resize_reference as resize_reference
 
 Image = NDArray[Any]
 
@@ -139,6 +143,15 @@ class Reference:
         bound = FLOAT_BOUNDS.get(self._workload.dtype)
         within_contract = largest <= bound if bound else largest < 1 and mean <= 0.3
         return Deviation(largest, mean, float(errors[len(errors) // 2].max()), within_contract)
+
+
+def compile_c(name: str, *flags: str) -> ctypes.CDLL:
+    """Builds a file of this folder for this processor, with $CC, and loads it."""
+    command = [os.environ.get("CC", "cc"), "-O3", "-march=native", "-shared", "-fPIC", *flags]
+    with tempfile.TemporaryDirectory() as folder:
+        built = f"{folder}/peer.so"
+        subprocess.run([*command, Path(__file__).with_name(name), "-o", built], check=True)
+        return ctypes.CDLL(built)
 
 
 def digest(output: Image) -> str:

@@ -4,18 +4,13 @@ The times are the kernels' alone, from the library's stage timers. On the CPU, s
 with a vectorised loop over every pixel and fault, which the machine's C compiler builds.
 """
 
-import ctypes
-import os
-import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import binding
 import numpy as np
-from common import Image, markdown_table
+from common import Image, compile_c, markdown_table
 
 SIDE = 4096
 FAULTS = 2048
@@ -44,11 +39,7 @@ def is_right(plan: binding.TerrainPlan, profile: str, heights: Image) -> bool:
 
 def per_pixel_seconds(plan: binding.TerrainPlan, expected: Image, threads: int) -> float:
     """The least of three runs of the peer."""
-    with tempfile.TemporaryDirectory() as folder:
-        source, built = Path(__file__).with_name("terrain_per_pixel.c"), f"{folder}/peer.so"
-        flags = ["-O3", "-march=native", "-shared", "-fPIC"]
-        subprocess.run([os.environ.get("CC", "cc"), *flags, source, "-o", built], check=True)
-        fill_row = ctypes.CDLL(built).fill_row
+    fill_row = compile_c("terrain_per_pixel.c").fill_row
     points = plan.points().astype(np.int32)
     heights = np.ones_like(expected)
 
