@@ -168,13 +168,12 @@ def measure(crops: list[Crop], device: str, *, stacked: bool) -> dict[str, str]:
         host = {}
     else:
         import cupy
-        import gpu
-        from gpu_timing import microseconds
+        from gpu_timing import device_copy, microseconds
 
         batch = Batch(crops, device, cupy)
         launches = contenders(batch, stacked=stacked)
         host = host_microseconds(launches)
-        copy = gpu.device_copy(batch.bytes_moved // 2)
+        copy = device_copy(batch.bytes_moved // 2)
         # The GPU must not wait for the host, which builds some weights itself.
         times = microseconds({"copy": copy, **launches}, 11, host)
     return {

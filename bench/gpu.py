@@ -1,4 +1,4 @@
-"""Times pixfuse, NPP, torchvision and a copy on a CUDA GPU, in one run, and checks the outputs.
+"""Times pixfuse, its peers and a copy on a CUDA GPU, in one run, and checks the outputs.
 
 Data is on the device, and the L2 cache is flushed before every launch. Needs the packages of
 gpu-requirements.txt.
@@ -7,17 +7,18 @@ gpu-requirements.txt.
 import math
 import statistics
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 import binding
 import cupy as cp
-import npp
-import torch
 from common import WORKLOADS, Reference, Workload, digest, markdown_table
-from gpu_timing import ROUNDS, Launch, microseconds
+from gpu_peers import peers
+from gpu_timing import ROUNDS, Launch, device_copy, microseconds
 from pillow_digest import expected_digest
-from torchvision.transforms.v2 import functional
+
+APART = "R8"  # left out of the means, since its time goes to the sRGB curve
+PEER_HOST_MICROSECONDS = 100  # allowed for a peer's Python, which is not timed
 
 MATCHING = "match=pillow"
 MATCHING_PORTABLY = "match=pillow, portable kernel"
@@ -65,20 +66,6 @@ class Resize:
         self.plan.run(*self.arguments)
 
 
-def device_copy(size: int) -> Launch:
-    """Copies `size` bytes."""
-    source = cp.random.default_rng(0).integers(0, 256, size, cp.uint8)
-    output = cp.empty_like(source)
-    return lambda: output.data.copy_from_device_async(source.data, size)
-
-
-def torchvision_resize(workload: Workload, noise: cp.ndarray) -> Callable[[], torch.Tensor]:
-    """Antialiased and bicubic, since it has no Lanczos on a GPU. It allocates its output."""
-    planes = torch.from_dlpack(noise).permute(2, 0, 1).contiguous()
-    bicubic = functional.InterpolationMode.BICUBIC
-    return lambda: functional.resize(planes, workload.shape[:2], bicubic, antialias=True)
-
-
 def largest_error(workload: Workload, noise: cp.ndarray, resizes: Mapping[str, Resize]) -> float:
     """Checks crops against the reference, and the whole outputs against each other."""
     reference = Reference(workload, noise.get())
@@ -103,9 +90,6 @@ def measure(workload: Workload, pillow_digest: str | None) -> dict[str, float]:
         "portable kernel": Resize(workload, noise, disable=binding.DISABLE_TENSOR_CORES),
     }
     launches: dict[str, Launch] = {"copy": device_copy(workload.bytes_moved // 2), **resizes}
-    peer_output = cp.zeros(workload.shape, workload.dtype)
-    if not workload.alpha:
-        launches["NPP"] = npp.resizer(workload, noise, peer_output)
     matches = {}
     if pillow_digest:
         matches = {
@@ -114,16 +98,16 @@ def measure(workload: Workload, pillow_digest: str | None) -> dict[str, float]:
                 workload, noise, disable=binding.DISABLE_TENSOR_CORES, pillow=True
             ),
         }
-        peer = launches["torchvision"] = torchvision_resize(workload, noise)
-        if not math.isclose(peer().float().mean(), noise.mean(), rel_tol=0.02):
-            sys.exit(f"{workload.name}: torchvision's output is not a resize of the input")
-    times = microseconds(launches | matches)
+    others = peers(workload, noise)
+    # Their filters and edges differ from ours, so only their brightness can be compared.
+    for name, peer in others.items():
+        if not math.isclose(cp.asarray(peer()).mean(), noise.mean(), rel_tol=0.02):
+            sys.exit(f"{workload.name}: {name}'s output is not a resize of the input")
+    host = dict.fromkeys(others, PEER_HOST_MICROSECONDS)
+    times = microseconds({**launches, **matches, **others}, host=host)
     for name, match in matches.items():
         if digest(match.output.get()) != pillow_digest:
             sys.exit(f"{workload.name}, {name}: the output is not Pillow's")
-    # NPP does not antialias, so only its brightness can be compared.
-    if not workload.alpha and not math.isclose(peer_output.mean(), noise.mean(), rel_tol=0.02):
-        sys.exit(f"{workload.name}: NPP's output is not a resize of the input")
     return {**times, "error": largest_error(workload, noise, resizes)}
 
 
@@ -133,33 +117,20 @@ def main() -> None:
     with ThreadPoolExecutor() as pool:
         digests = dict(zip(matched, pool.map(expected_digest, matched), strict=True))
     results = {workload.name: measure(workload, digests.get(workload)) for workload in WORKLOADS}
-    plain_bytes = [workload.name for workload in matched]
     rows = [["copy", *(f"{times['copy']:.1f}" for times in results.values()), ""]]
-    for name in (
-        "pixfuse",
-        "odd pitches",
-        "portable kernel",
-        "NPP",
-        MATCHING,
-        MATCHING_PORTABLY,
-        "torchvision",
-    ):
+    for name in results[matched[0].name]:
+        if name in ("copy", "error"):
+            continue
+        ratios = {w: times[name] / times["copy"] for w, times in results.items() if name in times}
         cells = [
-            f"{times[name]:.1f} ({times[name] / times['copy']:.2f}x)" if name in times else ""
-            for times in results.values()
+            f"{results[w][name]:.1f} ({ratios[w]:.2f}x)" if w in ratios else "" for w in results
         ]
-        mean = statistics.geometric_mean(results[w][name] / results[w]["copy"] for w in plain_bytes)
+        mean = statistics.geometric_mean(ratio for w, ratio in ratios.items() if w != APART)
         rows.append([name, *cells, f"{mean:.2f}x"])
-    leads = {w: results[w]["torchvision"] / results[w][MATCHING] for w in plain_bytes}
-    cells = [f"{leads[w]:.1f}x" if w in leads else "" for w in results]
-    rows.append(
-        [f"torchvision / {MATCHING}", *cells, f"{statistics.geometric_mean(leads.values()):.1f}x"]
-    )
     rows.append(["largest error", *(f"{times['error']:.2g}" for times in results.values()), ""])
     print(cp.cuda.runtime.getDeviceProperties(0)["name"].decode())
     print(f"Microseconds, and the ratio to the copy; medians of {ROUNDS}.\n")
-    mean_name = f"{plain_bytes[0]}-{plain_bytes[-1]}, geometric mean"
-    print(markdown_table(["", *results, mean_name], rows))
+    print(markdown_table(["", *results, f"geometric mean, less {APART}"], rows))
 
 
 if __name__ == "__main__":

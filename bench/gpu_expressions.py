@@ -14,8 +14,7 @@ import binding
 import torch
 from common import markdown_table
 from expressions import Array, Expression, expressions
-from gpu import device_copy
-from gpu_timing import ROUNDS, Launch, microseconds
+from gpu_timing import ROUNDS, Launch, device_copy, microseconds
 
 LENGTH = 2**26
 # A peer promises no bound on its floats; this only shows that it computed the same thing.

@@ -36,3 +36,10 @@ def microseconds(
         name: 1e3 * statistics.median(cp.cuda.get_elapsed_time(*pair) for pair in pairs[1:])
         for name, pairs in events.items()
     }
+
+
+def device_copy(size: int) -> Launch:
+    """Copies `size` bytes."""
+    source = cp.random.default_rng(0).integers(0, 256, size, cp.uint8)
+    output = cp.empty_like(source)
+    return lambda: output.data.copy_from_device_async(source.data, size)
