@@ -74,15 +74,9 @@ static exit_status write_results(const job *j, double start) {
             time_stages(&own_runs[i], &times[i]);
     }
 
-    int failed = 0;
-    const pf_status status =
-        count_variants(j->work) > 1
-            ? pf_file_write_many(j->file, images, paths, writes, runs, &failed, &error)
-            : pf_file_write(images[0], paths[0], writes[0], runs[0], &error);
-    if (status != PF_OK) {
-        const bool of_input = failed < 0 || pf_file_failure(j->file);
-        return fail(j->failure, of_input ? j->input_name : output_name(paths[failed]), &error);
-    }
+    int failed;
+    if (pf_file_write_many(j->file, images, paths, writes, runs, &failed, &error) != PF_OK)
+        return fail(j->failure, failed < 0 ? j->input_name : output_name(paths[failed]), &error);
     for (size_t i = 0; general->verbose && i < j->task_count; i++)
         report_task(j, &j->tasks[i], &times[j->tasks[i].variant], start);
     return STATUS_DONE;

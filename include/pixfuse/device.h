@@ -62,6 +62,12 @@ PF_API void *pf_memory_alloc(pf_device device, size_t bytes, pf_error *error);
 /* Frees what pf_memory_alloc() gave for the same device. NULL is ignored. */
 PF_API void pf_memory_free(pf_device device, void *memory);
 
+/* Memory from the pool that runs use, which on a GPU is far quicker to get and to give back. Both
+ * take effect in the order of `stream` (a CUstream, or NULL for the default one), and neither
+ * waits. pf_memory_free() takes such memory too, and first waits for all of the device's work. */
+PF_API void *pf_memory_borrow(pf_device device, size_t bytes, void *stream, pf_error *error);
+PF_API void pf_memory_give_back(pf_device device, void *memory, void *stream);
+
 /* Host memory that `device` copies by itself, several times as fast as other memory. Pinning is
  * slow, so keep it for many runs. On CUDA, memory that the caller pinned in another way is as good.
  * For the CPU this is pf_memory_alloc(). Returns NULL on failure. */

@@ -185,7 +185,7 @@ PF_API pf_status pf_file_write(pf_array *image, const char *path, const pf_write
 /* pf_file_write() of all the results of pf_file_resize_many() at once, from one pass over the file,
  * which still streams. Each list has an entry for each result, in their order: `images[i]` is
  * result i, an array built on it and on no other, or NULL to leave it out. `options` and `runs` may
- * be NULL.
+ * be NULL. Without that call the lists have one entry, for any array.
  *
  * The `threads` and `max_memory` of the first that is written hold for all together. No path gets
  * its file before all are whole, and a notice that several share is given once. `*failed`, unless

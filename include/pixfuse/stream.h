@@ -69,4 +69,9 @@ PF_API pf_status pf_plan_stream_check(const pf_plan *plan, const pf_row_sink *si
                                       const pf_run_options *options, size_t *bytes,
                                       pf_error *error);
 
+/* The least `max_memory` with which pf_plan_stream() takes the run, whatever the options give. */
+PF_API pf_status pf_plan_stream_least(const pf_plan *plan, const pf_row_sink *sink,
+                                      const pf_run_options *options, size_t *bytes,
+                                      pf_error *error);
+
 #endif

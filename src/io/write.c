@@ -141,9 +141,14 @@ pf_status pf_write_prepare(pf_write_job *job, pf_array *image, const char *path,
     return PF_OK;
 }
 
-pf_status pf_write_check(pf_write_job *job, size_t *bytes, pf_error *error) {
+pf_status pf_write_check(pf_write_job *job, pf_error *error) {
     const pf_row_sink sink = row_sink(job);
-    return pf_plan_stream_check(job->plan, &sink, &job->run, bytes, error);
+    return pf_plan_stream_check(job->plan, &sink, &job->run, NULL, error);
+}
+
+pf_status pf_write_least(pf_write_job *job, size_t *bytes, pf_error *error) {
+    const pf_row_sink sink = row_sink(job);
+    return pf_plan_stream_least(job->plan, &sink, &job->run, bytes, error);
 }
 
 pf_status pf_write_store(pf_write_job *job, pf_error *error) {
@@ -225,7 +230,7 @@ pf_status pf_file_write(pf_array *image, const char *path, const pf_write_option
     pf_status status = pf_write_prepare(&job, image, path, options, run, error);
     /* A refusal comes before the output is opened, which for a named pipe waits for a reader. */
     if (status == PF_OK)
-        status = pf_write_check(&job, NULL, error);
+        status = pf_write_check(&job, error);
     if (status == PF_OK)
         status = pf_write_store(&job, error);
     if (status == PF_OK)

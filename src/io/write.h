@@ -27,8 +27,9 @@ pf_status pf_write_prepare(pf_write_job *job, pf_array *image, const char *path,
 /* Of the pixels that a file holds; it may be NULL. */
 double pf_write_source_bytes(const pf_file *source);
 
-/* pf_plan_stream_check() of the job. */
-pf_status pf_write_check(pf_write_job *job, size_t *bytes, pf_error *error);
+/* pf_plan_stream_check() and pf_plan_stream_least() of the job. */
+pf_status pf_write_check(pf_write_job *job, pf_error *error);
+pf_status pf_write_least(pf_write_job *job, size_t *bytes, pf_error *error);
 
 /* Fills the job's sink, which is left to be committed. */
 pf_status pf_write_store(pf_write_job *job, pf_error *error);

@@ -6,7 +6,7 @@
 #include "io/file.h"
 #include "io/write.h"
 
-enum { MOST_NOTICES = 32, BISECTIONS = 12 };
+enum { MOST_NOTICES = 32 };
 
 typedef struct output {
     pf_write_job job;
@@ -39,23 +39,7 @@ static int divide_threads(output_set *set) {
 
 static bool fits(output *o, size_t max_memory) {
     o->job.run.max_memory = pf_max(max_memory, 1);
-    return pf_write_check(&o->job, NULL, NULL) == PF_OK;
-}
-
-/* A run takes larger pieces where it may, and tells its least need only by refusing. */
-static pf_status find_least_bytes(output *o, pf_error *error) {
-    o->job.run.max_memory = SIZE_MAX / 2;
-    PF_TRY(pf_write_check(&o->job, &o->least_bytes, error));
-    size_t enough = pf_max(o->least_bytes, 1);
-    while (enough < SIZE_MAX / 4 && !fits(o, enough)) /* a GPU may need more than the host */
-        enough *= 2;
-    while (enough > 1 && fits(o, enough / 2))
-        enough /= 2;
-    size_t step = enough / 4;
-    for (int i = 0; i < BISECTIONS && step > 0; i++, step /= 2)
-        enough -= fits(o, enough - step) ? step : 0;
-    o->least_bytes = enough;
-    return PF_OK;
+    return pf_write_check(&o->job, NULL) == PF_OK;
 }
 
 /* Equal parts if those will do; else each gets its least, and an equal part of the rest. */
@@ -71,7 +55,7 @@ static pf_status divide_memory(output_set *set, pf_error *error) {
 
     need = held > 0 ? held : pf_tee_fit(&set->file->tee, 0);
     for (output *o = set->items; o < set->items + set->count; o++) {
-        PF_TRY(blame(set, o, find_least_bytes(o, error)));
+        PF_TRY(blame(set, o, pf_write_least(&o->job, &o->least_bytes, error)));
         need += (double)o->least_bytes;
     }
     PF_TRY(pf_memory_check(need, limit, error));
@@ -190,11 +174,11 @@ pf_status pf_file_write_many(pf_file *file, pf_array *const *images, const char 
     error = error ? error : &ignored_error;
     failed = failed ? failed : &ignored_index;
     *failed = -1;
-    if (!file || !file->branch_count || file->branches_written || !images || !paths)
+    if (!file || file->branches_written || !images || !paths)
         return pf_fail(error, PF_ERROR_ARGUMENT,
-                       "pf_file_write_many() needs images and paths, and follows "
-                       "pf_file_resize_many() once");
-    if (file->branch_count == 1) {
+                       "pf_file_write_many() needs a file, images and paths, and writes several "
+                       "results once");
+    if (file->branch_count <= 1) {
         const pf_status status =
             images[0] ? pf_file_write(images[0], paths[0], options ? options[0] : NULL,
                                       runs ? runs[0] : NULL, error)

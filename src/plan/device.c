@@ -159,6 +159,21 @@ void pf_memory_free(pf_device device, void *memory) {
         engine.ops->free(engine.context, memory);
 }
 
+void *pf_memory_borrow(pf_device device, size_t bytes, void *stream, pf_error *error) {
+    pf_engine engine;
+    void *memory = NULL;
+    if (open_addressable(device, &engine, error) != PF_OK ||
+        engine.ops->borrow(engine.context, bytes ? bytes : 1, stream, &memory, error) != PF_OK)
+        return NULL;
+    return memory;
+}
+
+void pf_memory_give_back(pf_device device, void *memory, void *stream) {
+    pf_engine engine;
+    if (memory && open_addressable(device, &engine, NULL) == PF_OK)
+        engine.ops->give_back(engine.context, memory, stream);
+}
+
 void *pf_pinned_alloc(pf_device device, size_t bytes, pf_error *error) {
     pf_engine engine;
     void *gpu, *memory;

@@ -213,3 +213,9 @@ pf_status pf_route_find(pf_route *route, const pf_call *call, const pf_engine *e
     }
     return refuse(route, error);
 }
+
+pf_status pf_route_find_least(pf_route *route, const pf_call *call, const pf_engine *engine,
+                              pf_error *error) {
+    *route = (pf_route){.call = call, .engine = engine, .frugal = true};
+    return fit_passes(route, error);
+}

@@ -91,6 +91,10 @@ pf_status pf_route_find(pf_route *route, const pf_call *call, const pf_engine *e
                         double device_room, pf_error *error);
 void pf_route_clear(pf_route *route);
 
+/* Likewise, the route that needs the least memory, whatever the limits. */
+pf_status pf_route_find_least(pf_route *route, const pf_call *call, const pf_engine *engine,
+                              pf_error *error);
+
 /* For pf_route_find(). The first makes the passes and says how each is cut; the second gives one
  * the largest pieces that suit `room`, or the smallest, and says what it then needs. */
 pf_status pf_route_add_passes(pf_route *route, pf_error *error);

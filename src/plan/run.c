@@ -222,8 +222,9 @@ pf_status pf_plan_stream(const pf_plan *plan, const pf_row_sink *sink,
     return status;
 }
 
-pf_status pf_plan_stream_check(const pf_plan *plan, const pf_row_sink *sink,
-                               const pf_run_options *options, size_t *bytes, pf_error *error) {
+static pf_status find_stream_need(const pf_plan *plan, const pf_row_sink *sink,
+                                  const pf_run_options *options, bool least, size_t *bytes,
+                                  pf_error *error) {
     pf_error own;
     error = error ? error : &own;
     pf_call call;
@@ -233,12 +234,24 @@ pf_status pf_plan_stream_check(const pf_plan *plan, const pf_row_sink *sink,
     if (status == PF_OK)
         status = pf_open_chosen(&call, &engine, error);
     if (status == PF_OK)
-        status = pf_route_find(&route, &call, &engine, INFINITY, error);
+        status = least ? pf_route_find_least(&route, &call, &engine, error)
+                       : pf_route_find(&route, &call, &engine, INFINITY, error);
+    const double need = least ? ceil(fmax(route.need.host, route.need.device)) : route.need.host;
     if (status == PF_OK && bytes)
-        *bytes = (size_t)route.need.host;
+        *bytes = need < (double)SIZE_MAX ? (size_t)need : SIZE_MAX;
     pf_route_clear(&route);
     pf_call_clear(&call);
     return status;
+}
+
+pf_status pf_plan_stream_check(const pf_plan *plan, const pf_row_sink *sink,
+                               const pf_run_options *options, size_t *bytes, pf_error *error) {
+    return find_stream_need(plan, sink, options, false, bytes, error);
+}
+
+pf_status pf_plan_stream_least(const pf_plan *plan, const pf_row_sink *sink,
+                               const pf_run_options *options, size_t *bytes, pf_error *error) {
+    return find_stream_need(plan, sink, options, true, bytes, error);
 }
 
 pf_status pf_eval(pf_array *result, const pf_buffer *output, const pf_run_options *options,

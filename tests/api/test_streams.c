@@ -143,6 +143,25 @@ TEST(memory_follows_the_width) {
                      PF_ERROR_LIMIT);
 }
 
+TEST(the_least_memory_is_just_enough) {
+    static const char *const texts[] = {"resize(a, width=200)", "a - mean(a)", "a[::-1] * 2"};
+    const pf_row_source source = {
+        .dtype = PF_UINT8, .ndim = 3, .shape = {900, 700, 4}, .read = never_called};
+    const pf_row_sink sink = {.write = never_called, .own_bytes = 333};
+    for (int i = 0; i < COUNT_OF(texts); i++) {
+        describe_case("%s", texts[i]);
+        const pf_plan *plan =
+            plan_of(calculate(texts[i], keep(pf_wrap_rows(&source, &last_error)), NULL));
+        pf_run_options options = target_options(&cpu_target, &(pf_run_options){.max_memory = 1});
+        size_t least;
+        REQUIRE_OK(pf_plan_stream_least(plan, &sink, &options, &least, &last_error));
+        options.max_memory = least;
+        REQUIRE_OK(pf_plan_stream_check(plan, &sink, &options, NULL, &last_error));
+        options.max_memory = least - 1;
+        assert_int_equal(pf_plan_stream_check(plan, &sink, &options, NULL, NULL), PF_ERROR_LIMIT);
+    }
+}
+
 TEST(float_sums_keep_their_bound_over_many_pieces) {
     tensor values = tensor_create(PF_FLOAT32, SHAPE(40000, 3), MEMORY_DENSE, NULL);
     tensor_fill(values, 0.1);
@@ -218,6 +237,7 @@ int main(void) {
         ENTRY(a_long_filter_carries_its_rows_from_piece_to_piece),
         ENTRY(what_cannot_stream_is_held_or_refused_before_reading),
         ENTRY(memory_follows_the_width),
+        ENTRY(the_least_memory_is_just_enough),
         ENTRY(float_sums_keep_their_bound_over_many_pieces),
         ENTRY(an_output_may_overlap_an_input),
         ENTRY(failures_end_the_run_and_name_their_cause),
