@@ -45,7 +45,7 @@ target_include_directories(pixfuse_objects PUBLIC include src)
 target_link_libraries(pixfuse_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 file(GLOB sources CONFIGURE_DEPENDS
   src/core/*.c src/expr/*.c src/graph/*.c src/plan/*.c src/resample/*.c src/terrain/*.c
-  src/tune/*.c)
+  src/tune/*.c src/warp/*.c)
 target_sources(pixfuse_objects PRIVATE ${sources})
 include(src/cpu/sources.cmake)
 include(src/gpu/sources.cmake)

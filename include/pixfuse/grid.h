@@ -1,5 +1,5 @@
 /* Where a result's pixels lie on the image that it came from, so that a georeference can follow
- * them through arithmetic, slices, flips, transposes and resizes. */
+ * them through arithmetic, slices, flips, transposes, resizes and affine warps. */
 #ifndef PIXFUSE_GRID_H
 #define PIXFUSE_GRID_H
 

@@ -6,8 +6,8 @@
  *    and at the operand that it chooses.
  *  - PF_OP_ISNAN and PF_OP_ISFINITE take no-data for NaN, so they find it; their results have none.
  *  - A reduction leaves no-data out, and is no-data if nothing is left.
- *  - In a resize no-data has no weight, and an output with under half of its weight valid is
- *    no-data.
+ *  - In a resize or a warp no-data has no weight, and an output with under half of its weight valid
+ *    is no-data.
  * A masked array cannot be evaluated until one of the last two functions gives its no-data a value.
  * See array.h for the rules of references and errors. */
 #ifndef PIXFUSE_NODATA_H

@@ -5,8 +5,8 @@
  * device point, bilinear and cubic keep the bounds of resize.h, at some position within 2^-12 of a
  * source pixel of the exact one. Types, alpha and linear light are as in a resize.
  *
- * A map that takes pixel centres to pixel centres, such as a quarter turn, a flip or a shift by
- * whole pixels, copies samples exactly with every sampler, colour under zero alpha included.
+ * Quarter turns, flips and shifts by whole pixels copy samples exactly with every sampler, colour
+ * under zero alpha included.
  *
  * A perspective map has a horizon, and shows only what is in front of the camera; the rest of the
  * output is background, whatever the border rule. The front is the side with the source's centre,

@@ -95,3 +95,22 @@ double pf_cast_value(double value, pf_dtype dtype) {
     /* Adding 0 turns -0 into the 0 that an integer is. */
     return fmin(fmax(rint(value), pf_dtypes[dtype].lowest), pf_dtypes[dtype].highest) + 0.0;
 }
+
+uint64_t pf_value_bits(double value, pf_dtype dtype) {
+    value = pf_cast_value(value, dtype);
+    const union {
+        float narrow;
+        uint32_t bits;
+    } as_float = {(float)value};
+    const union {
+        double wide;
+        uint64_t bits;
+    } as_double = {value};
+    switch (dtype) {
+    case PF_FLOAT16: return pf_float16_from_double(value);
+    case PF_BFLOAT16: return pf_bfloat16_from_double(value);
+    case PF_FLOAT32: return as_float.bits;
+    case PF_FLOAT64: return as_double.bits;
+    default: return (uint64_t)(value >= 0x1p63 ? INT64_MAX : (int64_t)value);
+    }
+}

@@ -39,4 +39,7 @@ float pf_bfloat16_to_float(uint16_t bits);
 /* `value` after a cast to `dtype`, by the rules of pf_cast(). */
 double pf_cast_value(double value, pf_dtype dtype);
 
+/* The bits with which memory holds that. */
+uint64_t pf_value_bits(double value, pf_dtype dtype);
+
 #endif

@@ -57,6 +57,7 @@ static pf_status run_or_describe(void *context, const pf_job *job, pf_text *desc
     case PF_STAGE_NEAREST: return pf_cpu_nearest(job, description, error);
     case PF_STAGE_REDUCE: return pf_cpu_reduce(job, description, error);
     case PF_STAGE_TERRAIN: return pf_cpu_terrain(job, description, error);
+    case PF_STAGE_WARP: return pf_cpu_warp(job, description, error);
     default: return pf_cpu_map(job, description, error);
     }
 }

@@ -12,6 +12,7 @@
 #define LISTED_OUTPUT 0.6
 #define CROSSING 1.0 /* of a row by a step */
 #define BAND_TERM 0.25
+#define WARP_TAP 0.25
 #define FLOAT64_FACTOR 3
 
 static double operation_nanoseconds(pf_op op) {
@@ -58,6 +59,9 @@ double pf_cpu_seconds(const pf_stage *stage, double outputs, double sources) {
         output += LISTED_OUTPUT;
     } else if (stage->kind == PF_STAGE_FILTER && pf_recipe_choose(&recipe, stage, NULL) == PF_OK)
         output += recipe.nanoseconds;
+    if (stage->warp)
+        output += WARP_TAP * pf_sampler_taps(stage->warp->sampler) *
+                  pf_sampler_taps(stage->warp->sampler) * pf_projection_probes(stage->warp);
     if (stage->faults)
         output += terrain_nanoseconds(stage->faults);
     if (stage->kind == PF_STAGE_REDUCE)

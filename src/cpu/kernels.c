@@ -36,6 +36,7 @@ static void fill_tables(void) {
     pf_init_move(&plain);
     pf_init_passes(&plain);
     pf_init_faults(&plain);
+    pf_init_warp(&plain);
 
     vector = plain;
 #ifdef PF_X86

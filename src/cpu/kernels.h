@@ -8,6 +8,7 @@
 #define PF_CPU_KERNELS_H
 
 #include "cpu/taps.h"
+#include "cpu/warp_kernels.h"
 #include "graph/ops.h"
 #include "terrain/faults.h"
 
@@ -146,6 +147,7 @@ typedef struct pf_kernels {
     pf_pass_kernels passes[PF_PRECISION_COUNT][PF_ORDER_COUNT];
 
     pf_fault_kernels faults;
+    pf_warp_kernels warp;
 } pf_kernels;
 
 /* The best kernels that the PF_DISABLE_ bits leave. */
@@ -157,6 +159,7 @@ void pf_init_convert(pf_kernels *kernels);
 void pf_init_move(pf_kernels *kernels);
 void pf_init_passes(pf_kernels *kernels);
 void pf_init_faults(pf_kernels *kernels);
+void pf_init_warp(pf_kernels *kernels);
 void pf_init_elementwise_avx2(pf_kernels *kernels);
 void pf_init_curves_avx2(pf_kernels *kernels);
 void pf_init_convert_avx2(pf_kernels *kernels);

@@ -9,6 +9,7 @@ pf_status pf_cpu_filter(const pf_job *job, pf_text *description, pf_error *error
 pf_status pf_cpu_nearest(const pf_job *job, pf_text *description, pf_error *error);
 pf_status pf_cpu_list(const pf_job *job, pf_text *description, pf_error *error);
 pf_status pf_cpu_reduce(const pf_job *job, pf_text *description, pf_error *error);
+pf_status pf_cpu_warp(const pf_job *job, pf_text *description, pf_error *error);
 pf_status pf_cpu_terrain(const pf_job *job, pf_text *description, pf_error *error);
 
 /* The threads to give a job that runs `program` once for each of its coordinates. */

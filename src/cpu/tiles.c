@@ -61,7 +61,7 @@ pf_tile pf_tiling_tile(const pf_tiling *tiling, int64_t index) {
     };
     tile.right = pf_min(tile.left + tiling->width, job->region.stop[PF_AXIS_X]);
     tile.bottom = pf_min(tile.top + tiling->height, job->region.stop[PF_AXIS_Y]);
-    if (!pf_stage_has_load(job->stage))
+    if (!job->stage->vertical)
         return tile;
     pf_weights_span(job->stage->horizontal, tile.left, tile.right, &tile.source_left,
                     &tile.source_right);

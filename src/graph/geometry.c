@@ -62,6 +62,7 @@ pf_status pf_read_resize_options(pf_resize_options *options, const pf_resize_opt
 
 pf_status pf_layout_axes(pf_layout layout, int ndim, const int64_t *shape, pf_image_axes *axes,
                          pf_error *error) {
+    PF_TRY(check_choice("layout", (int)layout, PF_LAYOUT_NCHW, error));
     const bool grey = ndim == 2 && layouts[layout].ndim == 3;
     if (!grey && ndim != layouts[layout].ndim)
         return pf_fail(error, PF_ERROR_ARGUMENT, "an image in this layout is %s, not of shape %s",

@@ -13,7 +13,7 @@ static inline bool pf_resize_has_size(const pf_resize_options *options) {
            options->crop_width;
 }
 
-/* The axes of an array in `layout`, which has been checked. */
+/* The axes of an array in `layout`. */
 pf_status pf_layout_axes(pf_layout layout, int ndim, const int64_t *shape, pf_image_axes *axes,
                          pf_error *error);
 

@@ -70,6 +70,7 @@ void pf_array_release(pf_array *array) {
             drop_reference(node->operands[i], &dead);
         pf_row_input_free(node->rows);
         free(node->list);
+        free(node->warp);
         drop_reference(node->valid, &dead);
         free(node);
     }

@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "graph/grid.h"
 #include "resample/list.h"
+#include "warp/projection.h"
 
 #include <stdatomic.h>
 
@@ -26,6 +27,7 @@ typedef enum pf_node_kind {
     PF_NODE_REDUCE,   /* keeps its operand's axes; the reduced ones have one element */
     PF_NODE_RESHAPE,
     PF_NODE_TERRAIN,
+    PF_NODE_WARP, /* like a resampling; warp.h has its operands */
 } pf_node_kind;
 
 /* Which axis of an array is which; -1 for one that it lacks. */
@@ -38,6 +40,7 @@ typedef struct pf_resampling {
     pf_axis vertical, horizontal;
     /* Unless NULL, that of the leaf beneath. The axes then give only the size and the filter. */
     const pf_image_list *list;
+    const pf_projection *warp; /* unless NULL, that of the node; the axes are as for a list */
 } pf_resampling;
 
 struct pf_array {
@@ -56,6 +59,7 @@ struct pf_array {
     pf_array *operands[3];
     struct pf_row_input *rows; /* of an input that a callback fills; its buffer has no data */
     pf_image_list *list;       /* of that leaf, whose buffer has only the strides to expect */
+    pf_projection *warp;       /* of a warp */
     pf_array *valid;           /* a reference to its mask, or NULL; see mask.h */
     pf_grid grid;
     union {
@@ -70,15 +74,19 @@ struct pf_array {
     };
 };
 
+/* Whether it has a `resampling`. */
+static inline bool pf_node_resamples(const pf_array *node) {
+    return node->kind == PF_NODE_RESAMPLE || node->kind == PF_NODE_WARP;
+}
+
 /* Whether it needs a stage's middle, between the load and store programs. */
 static inline bool pf_node_is_heavy(const pf_array *node) {
-    return node->kind == PF_NODE_RESAMPLE || node->kind == PF_NODE_REDUCE ||
-           node->kind == PF_NODE_TERRAIN;
+    return pf_node_resamples(node) || node->kind == PF_NODE_REDUCE || node->kind == PF_NODE_TERRAIN;
 }
 
 /* The axis of a heavy node whose elements a stage has at hand together, or -1. */
 static inline int pf_node_channel_axis(const pf_array *node) {
-    return node->kind == PF_NODE_RESAMPLE ? node->resampling.axes.channel : -1;
+    return pf_node_resamples(node) ? node->resampling.axes.channel : -1;
 }
 
 static inline bool pf_node_is_number(const pf_array *node) {

@@ -5,6 +5,7 @@
 #include "graph/frame.h"
 #include "graph/geometry.h"
 #include "graph/mask.h"
+#include "graph/ops.h"
 #include "graph/pillow.h"
 #include "graph/resample.h"
 #include "resample/filters.h"
@@ -72,6 +73,22 @@ static pf_array *prepare_colour(pf_array *image, const colour_model *model, pf_e
     }
     pf_array_release(image);
     return colour;
+}
+
+/* The same for a warp's background. */
+static void prepare_background(pf_projection *warp, const colour_model *model, int64_t channels) {
+    const double alpha = model->is_alpha ? pf_background(warp, channels - 1) : 1;
+    if (model->is_alpha && alpha != 0) /* pf_warp() has seen that there is room */
+        for (int i = warp->background_count; i < channels; i++)
+            warp->background[warp->background_count++] = alpha;
+    for (int i = 0; i < warp->background_count - (model->is_alpha != NULL); i++) {
+        double colour = warp->background[i];
+        if (model->linear_light) {
+            colour = !model->premultiplied ? colour / model->white : alpha > 0 ? colour / alpha : 0;
+            colour = pf_op_value(PF_OP_SRGB_TO_LINEAR, colour, 0);
+        }
+        warp->background[i] = colour * alpha;
+    }
 }
 
 static pf_array *restore_colour(pf_array *filtered, const colour_model *model, pf_error *error) {
@@ -153,7 +170,14 @@ static pf_array *filter(pf_array *image, const pf_resampling *resampling,
     const bool plain = !model.is_alpha && !model.linear_light;
     pf_array *result = pf_cast(image, plain ? image->dtype : precision, error);
     result = prepare_colour(result, &model, error);
-    result = *resampled = pf_resample(result, resampling, precision, error);
+    pf_resampling prepared = *resampling;
+    pf_projection warp;
+    if (resampling->warp) {
+        warp = *resampling->warp;
+        prepare_background(&warp, &model, model.is_alpha ? image->shape[model.channel_axis] : 1);
+        prepared.warp = &warp;
+    }
+    result = *resampled = pf_resample(result, &prepared, precision, error);
     result = restore_colour(result, &model, error);
     pf_array_release(model.is_alpha);
 
@@ -214,7 +238,8 @@ pf_array *pf_resize_settled(pf_array *image, pf_resampling resampling, pf_resize
         return pf_refuse(error, "a bool image needs the filter nearest, or a float dtype");
 
     /* Samples that are only copied can be masked afterwards, and need no mask to go with them. */
-    const bool crops = !resampling.list && pf_resize_only_crops(&resampling, &given);
+    const bool crops =
+        !resampling.list && !resampling.warp && pf_resize_only_crops(&resampling, &given);
     const bool copies = crops || given.filter == PF_FILTER_NEAREST;
     pf_array *result = pf_array_retain(image), *resampled = NULL;
     if (!copies && !(result = masked(result, &given, error)))

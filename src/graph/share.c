@@ -20,6 +20,10 @@ typedef struct content {
         int64_t choice;
         double numbers[16];
         pf_map view;
+        struct {
+            pf_image_axes axes;
+            pf_projection projection;
+        } warp;
     };
 } content;
 
@@ -72,6 +76,10 @@ static void describe(const pf_sharing *sharing, const pf_array *node, content *c
     case PF_NODE_RESAMPLE:
         describe_axis(&node->resampling.vertical, node->resampling.axes.y, c->numbers);
         describe_axis(&node->resampling.horizontal, node->resampling.axes.x, c->numbers + 8);
+        break;
+    case PF_NODE_WARP:
+        c->warp.axes = node->resampling.axes;
+        c->warp.projection = *node->warp;
         break;
     case PF_NODE_TERRAIN: describe_terrain(&node->terrain, c->numbers); break;
     default: break;

@@ -4,7 +4,7 @@
 
 /* Every access of a job, so that its axes can be changed in all alike. */
 typedef struct access_list {
-    pf_access *items[2 * PF_MAX_LOADS + 1];
+    pf_access *items[3 * PF_MAX_LOADS + 1];
     int count;
 } access_list;
 
@@ -14,6 +14,9 @@ static access_list list_accesses(pf_job *job) {
         list.items[list.count++] = &job->load.loads[i];
     for (int i = 0; i < job->stage->store.load_count; i++)
         list.items[list.count++] = &job->store.loads[i];
+    const pf_projection *warp = job->stage->warp;
+    for (int i = 0; warp && i < warp->last_level - warp->first_level; i++)
+        list.items[list.count++] = &job->pyramid.loads[i];
     return list;
 }
 
@@ -121,6 +124,18 @@ static void fill_unit_strides(pf_access *access, int64_t width, int64_t channels
         access->strides[PF_AXIS_X] = channels * access->strides[PF_AXIS_CHANNEL];
 }
 
+static void fill_warp_strides(pf_job *job) {
+    const pf_stage *stage = job->stage;
+    const pf_projection *warp = stage->warp;
+    fill_unit_strides(&job->output, warp->width, job->region.stop[PF_AXIS_CHANNEL]);
+    job->result_stride = job->output.strides[PF_AXIS_CHANNEL];
+    for (int i = !pf_program_is_plain(&stage->load, PF_CODE_LOAD);
+         i <= warp->last_level - warp->first_level; i++)
+        fill_unit_strides(i ? &job->pyramid.loads[i - 1] : &job->load.loads[0],
+                          pf_level_side(warp->source_width, warp->first_level + i),
+                          stage->channels);
+}
+
 void pf_bind_step(const pf_step *step, const pf_access *sources, const pf_region *region,
                   pf_job *job) {
     const pf_stage *stage = &step->stage;
@@ -130,6 +145,7 @@ void pf_bind_step(const pf_step *step, const pf_access *sources, const pf_region
     job->output = view_access(&sources[step->source], &(pf_load){.map = step->from_stage});
     job->result_stride = 0;
     bind_operands(&step->load, sources, &job->load);
+    bind_operands(&step->pyramid, sources, &job->pyramid);
     bind_operands(&step->store, sources, &job->store);
     const access_list list = list_accesses(job);
     if (stage->store.result_dtype != job->output.dtype) /* see pf_step_copy_as_bits() */
@@ -148,6 +164,10 @@ void pf_bind_step(const pf_step *step, const pf_access *sources, const pf_region
     job->images = stage->list ? stage->list->images + job->region.start[PF_AXIS_IMAGE] : NULL;
     restart_axis(job, &list, PF_AXIS_IMAGE, false);
     restart_axis(job, &list, PF_AXIS_PLANE, false);
+    if (stage->warp) {
+        fill_warp_strides(job);
+        return;
+    }
     const int64_t width =
         stage->horizontal ? stage->horizontal->axis.size : step->fused->shape[stage->list ? 2 : 1];
     fill_unit_strides(&job->output, width, job->region.stop[PF_AXIS_CHANNEL]);

@@ -38,7 +38,7 @@ void pf_probe_cut(pf_probe *probe, const pf_route *route, int target, pf_cut cut
         const int item = step->source;
         if (!probe->used[item] || (item != target && route->items[item].held))
             continue;
-        probe->hoisted[item] =
+        probe->hoisted[item] |=
             hoists && item != target && cut.axis >= 0 &&
             regions_meet(step->node->ndim, &probe->first[item], &probe->last[item]);
         if (probe->hoisted[item])
@@ -46,8 +46,17 @@ void pf_probe_cut(pf_probe *probe, const pf_route *route, int target, pf_cut cut
         pf_step_add_needs(step, probe->first);
         pf_step_add_needs(step, probe->last);
         mark_loads(&step->load, probe->used);
+        mark_loads(&step->pyramid, probe->used);
         mark_loads(&step->store, probe->used);
+        /* The sources of a warp's pieces may overlap many times, though those of its ends do not.
+         */
+        if (step->stage.warp && hoists && cut.axis >= 0 && !route->frugal) {
+            mark_loads(&step->load, probe->hoisted);
+            mark_loads(&step->pyramid, probe->hoisted);
+        }
     }
+    for (size_t i = 0; i < count; i++)
+        probe->hoisted[i] &= route->items[i].step >= 0 && !route->items[i].held;
 }
 
 static int64_t length(const pf_region *region, int axis) {

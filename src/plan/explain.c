@@ -18,6 +18,17 @@ static void print_axis(const char *name, const pf_weights *weights, pf_text *tex
                 weights->taps == 1 ? "" : "s", axis->mirrored ? ", mirrored" : "");
 }
 
+static void print_warp(const pf_projection *warp, pf_text *text) {
+    pf_text_add(text, "  from %" PRId64 "x%" PRId64 " by the inverse", warp->source_width,
+                warp->source_height);
+    for (int i = 0; i < (pf_is_affine(warp) ? 6 : 9); i++)
+        pf_text_add(text, "%s%g", i && i % 3 == 0 ? "; " : " ", warp->inverse[i] + 0.0);
+    pf_text_add(text, ", border %s", pf_border_name(warp->border));
+    if (warp->last_level)
+        pf_text_add(text, ", mip levels %d to %d", warp->first_level, warp->last_level);
+    pf_text_add(text, "\n");
+}
+
 static void print_program(const char *name, const pf_program *program, pf_text *text) {
     pf_text_add(text, "  %s, for each %s:\n", name, program->per_pixel ? "pixel" : "element");
     pf_program_print(program, "    ", text);
@@ -34,6 +45,8 @@ static pf_status describe(void *state, const pf_step *step, const pf_job *job, p
     else if (stage->faults)
         pf_text_add(&out->text, "terrain, %" PRId64 " %s faults,", stage->faults->options.faults,
                     pf_terrain_profile_name(stage->faults->options.profile));
+    else if (stage->warp)
+        pf_text_add(&out->text, "warp, %s,", pf_sampler_name(stage->warp->sampler));
     else if (stage->list)
         pf_text_add(&out->text, "resample a list, %s,", pf_filter_name(stage->list->filter));
     else
@@ -45,6 +58,8 @@ static pf_status describe(void *state, const pf_step *step, const pf_job *job, p
     pf_text_add(&out->text, "\n");
     if (pf_stage_has_load(stage))
         print_program("load", &stage->load, &out->text);
+    if (stage->warp)
+        print_warp(stage->warp, &out->text);
     if (stage->vertical) {
         print_axis("rows", stage->vertical, &out->text);
         print_axis("columns", stage->horizontal, &out->text);

@@ -1,6 +1,6 @@
 /* What the planner hands to a back end: one stage, bound to memory and to a rectangle.
  *
- *     load program  ->  [ resample | reduce | terrain | nothing ]  ->  store program
+ *     load program  ->  [ resample | warp | reduce | terrain | nothing ]  ->  store program
  *
  * Arguments have been checked, all memory is on the back end's device, and the output overlaps no
  * load. A back end chooses its kernel from the job alone. */
@@ -10,6 +10,7 @@
 #include "plan/program.h"
 #include "resample/list.h"
 #include "terrain/faults.h"
+#include "warp/projection.h"
 
 typedef enum pf_stage_kind {
     PF_STAGE_MAP,     /* the store program alone */
@@ -17,6 +18,7 @@ typedef enum pf_stage_kind {
     PF_STAGE_NEAREST, /* one tap an axis, copied exactly */
     PF_STAGE_REDUCE,
     PF_STAGE_TERRAIN, /* like a resample of one float32 channel, with no load program or weights */
+    PF_STAGE_WARP,    /* like a resample, with no weights; the sampler point is like nearest */
 } pf_stage_kind;
 
 /* The axes of a resampling stage. The planner orders them by the source's memory: x is the axis
@@ -49,6 +51,8 @@ typedef struct pf_stage {
      * the load program read that image, and their offsets and strides count its channels. */
     const pf_image_list *list;
     pf_fault_table *faults; /* of a terrain */
+    /* Of a warp, whose x and y are the image's own, however its memory lies. */
+    pf_projection *warp;
     /* Resampled at once. The output has as many, unless the store program is per pixel. */
     int64_t channels;
     /* Of PF_CODE_FILTERED: float32 or float64, the least precision in which to filter; for nearest,
@@ -102,6 +106,9 @@ typedef struct pf_job {
     pf_access output;
     int64_t result_stride; /* bytes between the results of a per-pixel store program */
     pf_operands load, store;
+    /* Of a warp: load i is level first_level + 1 + i, in the filtered type, aligned to that. Of
+     * these and of the first, only what pf_job_level_needs() gives may be read. */
+    pf_operands pyramid;
     /* Of a list: one for each coordinate on the image axis. On OpenCL they share one memory. */
     const pf_image *images;
 
@@ -114,6 +121,15 @@ typedef struct pf_job {
     void *stream;
     pf_job_times *times; /* unless NULL, a back end that queues waits, and adds its times here */
 } pf_job;
+
+static inline pf_box pf_region_box(const pf_region *region) {
+    return (pf_box){region->start[PF_AXIS_X], region->stop[PF_AXIS_X], region->start[PF_AXIS_Y],
+                    region->stop[PF_AXIS_Y]};
+}
+
+static inline pf_box pf_job_level_needs(const pf_job *job, int level) {
+    return pf_projection_needs(job->stage->warp, level, pf_region_box(&job->region), NULL);
+}
 
 /* Narrows the job of a list to `count` of its images. */
 static inline void pf_job_take_images(pf_job *job, int64_t first, int64_t count) {

@@ -180,6 +180,7 @@ static bool add_plan(pf_route *route, pf_pass *pass, const pf_probe *probe, int 
         *step = *from;
         step->source = places[from->source];
         if (!renumber_loads(route, &step->load, places, plan) ||
+            !renumber_loads(route, &step->pyramid, places, plan) ||
             !renumber_loads(route, &step->store, places, plan))
             return false;
         plan->step_count++;

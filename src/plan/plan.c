@@ -39,6 +39,7 @@ static pf_status add_step(pf_plan *plan, int source, pf_cuts *cuts, pf_error *er
     PF_TRY(pf_step_build(step, plan->sources[source].node, cuts, error));
     pf_step_copy_as_bits(step);
     PF_TRY(link_loads(plan, &step->load, error));
+    PF_TRY(link_loads(plan, &step->pyramid, error));
     return link_loads(plan, &step->store, error);
 }
 
@@ -68,6 +69,7 @@ static pf_status build_steps(pf_plan *plan, pf_cuts *cuts, pf_error *error) {
     for (int i = 0; i < plan->step_count; i++) {
         plan->steps[i].number = i;
         note_reader(plan, &plan->steps[i].load, i);
+        note_reader(plan, &plan->steps[i].pyramid, i);
         note_reader(plan, &plan->steps[i].store, i);
     }
     return PF_OK;
@@ -120,10 +122,11 @@ int pf_plan_stage_count(const pf_plan *plan) {
     return plan ? plan->step_count : 0;
 }
 
-/* Widens each source's region, empty at first, to what the program reads over `region`. */
-static void add_needs(const pf_lowered *lowered, const pf_region *region, pf_region *regions) {
-    for (int i = 0; i < lowered->program.load_count; i++) {
-        const pf_load *load = &lowered->loads[i];
+/* Widens each source's region, empty at first, to what the loads read over `region`. */
+static void add_needs(const pf_load *loads, int count, const pf_region *region,
+                      pf_region *regions) {
+    for (int i = 0; i < count; i++) {
+        const pf_load *load = &loads[i];
         if (load->source < 0)
             continue;
         const pf_region read = load->reshaped
@@ -145,10 +148,15 @@ void pf_step_add_needs(const pf_step *step, pf_region *regions) {
         computed->stop[step->whole_axis] = step->node->shape[step->whole_axis];
     }
     const pf_region region = pf_map_region(&step->to_stage, computed);
-    add_needs(&step->store, &region, regions);
+    add_needs(step->store.loads, step->store.program.load_count, &region, regions);
     if (pf_stage_has_load(&step->stage) && !step->stage.list) {
         const pf_region source_region = pf_step_source_region(step, &region);
-        add_needs(&step->load, &source_region, regions);
+        add_needs(step->load.loads, step->load.program.load_count, &source_region, regions);
+    }
+    for (int i = 0; i < step->pyramid.program.load_count; i++) {
+        const pf_region level =
+            pf_step_level_region(step, step->stage.warp->first_level + 1 + i, &region);
+        add_needs(&step->pyramid.loads[i], 1, &level, regions);
     }
 }
 

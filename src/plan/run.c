@@ -5,6 +5,7 @@
 #include "plan/choose.h"
 #include "plan/list.h"
 #include "plan/pieces.h"
+#include "warp/options.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -123,6 +124,7 @@ static pf_status run_step(runner *run, int index, pf_error *error) {
     const pf_call *call = run->call;
     const pf_step *step = &call->plan->steps[index];
     PF_TRY(place_inputs(run, &step->load, error));
+    PF_TRY(place_inputs(run, &step->pyramid, error));
     PF_TRY(place_inputs(run, &step->store, error));
     PF_TRY(place_result(run, step, error));
     pf_job job = {.memo = call->memos ? &call->memos[index] : NULL,
@@ -138,6 +140,7 @@ static pf_status run_step(runner *run, int index, pf_error *error) {
     else
         PF_TRY(pf_engine_run(run->engine, &job, step->number, &call->options, error));
     release_spent(run, &step->load, index);
+    release_spent(run, &step->pyramid, index);
     release_spent(run, &step->store, index);
     return PF_OK;
 }
@@ -284,6 +287,27 @@ pf_status pf_resize_buffer(const pf_buffer *input, const pf_buffer *output,
         resize.dtype = output->dtype;
     pf_array *image = pf_wrap(input, error);
     pf_array_advance(&image, pf_resize(image, &resize, error));
+    const pf_status status = pf_eval(image, output, run, error);
+    pf_array_release(image);
+    return status;
+}
+
+pf_status pf_warp_buffer(const pf_buffer *input, const pf_buffer *output,
+                         const pf_warp_options *options, const pf_run_options *run,
+                         pf_error *error) {
+    pf_error own = {0};
+    error = error ? error : &own;
+    pf_warp_options warp;
+    pf_image_axes axes;
+    PF_TRY(pf_read_warp_options(&warp, options, error));
+    PF_TRY(pf_buffer_check("output", output, error));
+    PF_TRY(pf_layout_axes(warp.layout, output->ndim, output->shape, &axes, error));
+    warp.struct_size = sizeof warp;
+    warp.width = warp.width ? warp.width : output->shape[axes.x];
+    warp.height = warp.height ? warp.height : output->shape[axes.y];
+    warp.dtype = warp.dtype ? warp.dtype : output->dtype;
+    pf_array *image = pf_wrap(input, error);
+    pf_array_advance(&image, pf_warp(image, &warp, error));
     const pf_status status = pf_eval(image, output, run, error);
     pf_array_release(image);
     return status;

@@ -179,7 +179,8 @@ static void retype(pf_program *program, pf_dtype dtype) {
 void pf_step_copy_as_bits(pf_step *step) {
     pf_stage *stage = &step->stage;
     const pf_dtype dtype = step->node->dtype, bits = pf_copied_dtype(dtype);
-    const bool nearest = stage->kind == PF_STAGE_NEAREST;
+    const bool nearest = stage->kind == PF_STAGE_NEAREST ||
+                         (stage->warp && stage->warp->sampler == PF_SAMPLER_POINT);
     if (bits == dtype || (stage->kind != PF_STAGE_MAP && !nearest) ||
         !only_copies(&stage->store, dtype) || (nearest && !only_copies(&stage->load, dtype)))
         return;
@@ -188,6 +189,10 @@ void pf_step_copy_as_bits(pf_step *step) {
         retype(&stage->load, bits);
         stage->filtered_dtype = bits;
     }
+    for (int i = 0; stage->warp && i < stage->warp->background_count; i++)
+        stage->warp->background[i] =
+            (dtype == PF_FLOAT16 ? pf_float16_from_double
+                                 : pf_bfloat16_from_double)(stage->warp->background[i]);
 }
 
 void pf_step_clear(pf_step *step) {
@@ -196,11 +201,26 @@ void pf_step_clear(pf_step *step) {
     pf_weights_release(step->stage.vertical);
     pf_weights_release(step->stage.horizontal);
     free(step->stage.faults);
+    free(step->stage.warp);
+    pf_lowered_clear(&step->pyramid);
     step->stage = (pf_stage){0};
+}
+
+pf_region pf_step_level_region(const pf_step *step, int level, const pf_region *region) {
+    const pf_box box = pf_projection_needs(step->stage.warp, level, pf_region_box(region), NULL);
+    pf_region source = *region;
+    source.start[PF_AXIS_X] = box.left;
+    source.stop[PF_AXIS_X] = box.right;
+    source.start[PF_AXIS_Y] = box.top;
+    source.stop[PF_AXIS_Y] = box.bottom;
+    source.stop[PF_AXIS_CHANNEL] = step->stage.channels;
+    return source;
 }
 
 pf_region pf_step_source_region(const pf_step *step, const pf_region *region) {
     const pf_stage *stage = &step->stage;
+    if (stage->warp)
+        return pf_step_level_region(step, stage->warp->first_level, region);
     pf_region source = *region;
     if (stage->kind == PF_STAGE_REDUCE) {
         for (int i = 0; i < step->fused->ndim; i++)

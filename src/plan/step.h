@@ -16,6 +16,7 @@ typedef struct pf_step {
     int whole_axis;         /* of the node, on which a rectangle cannot be cut; or -1 */
     bool partial;           /* reduces just its region: the node has the shape of what is reduced */
     pf_lowered load, store; /* own the stage's programs */
+    pf_lowered pyramid;     /* of a warp: only loads, of the levels after the first */
 } pf_step;
 
 /* Fills a zeroed step that computes `node`. Call pf_step_clear() afterwards, even on failure. */
@@ -35,5 +36,8 @@ void pf_step_copy_as_bits(pf_step *step);
 
 /* Where the load program runs, for that region of the stage's output. */
 pf_region pf_step_source_region(const pf_step *step, const pf_region *region);
+
+/* The same for any level of a warp. */
+pf_region pf_step_level_region(const pf_step *step, int level, const pf_region *region);
 
 #endif

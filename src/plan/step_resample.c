@@ -1,7 +1,9 @@
-/* Lays a resampling or a terrain, and what fuses with it, on the axes of a stage. */
+/* Lays a resampling, a warp or a terrain, and what fuses with it, on the axes of a stage. */
 #include "plan/fit.h"
 #include "plan/step.h"
 #include "resample/filters.h"
+
+#include <stdlib.h>
 
 /* How a resampling node lies on the stage's axes. */
 typedef struct placement {
@@ -32,6 +34,9 @@ static pf_outcome place(const pf_array *resample, pf_cuts *cuts, placement *plac
     placed->mirrored = x_stride < 0;
     placed->planar =
         axes.channel >= 0 && x_stride != 0 && pf_abs(strides[axes.channel]) > pf_abs(x_stride);
+    /* A warp reads in any direction. Its background is by the channel axis. */
+    if (resample->warp)
+        *placed = (placement){axes, false, placed->planar && resample->warp->background_count == 1};
     return PF_LOWERED;
 }
 
@@ -126,6 +131,23 @@ static pf_passes passes_of(const pf_resampling *resampling, bool turned) {
                                     : PF_PASSES_EXACT_HORIZONTAL_FIRST;
 }
 
+static pf_outcome add_warp(pf_step *step, const pf_array *warp, const placement *placed,
+                           const pf_cuts *cuts) {
+    const int count = warp->warp->last_level - warp->warp->first_level;
+    step->stage.kind = PF_STAGE_WARP;
+    step->stage.warp = malloc(sizeof *warp->warp);
+    step->pyramid.loads = malloc((size_t)(count + 1) * sizeof(pf_load));
+    if (!step->stage.warp || !step->pyramid.loads)
+        return PF_NO_MEMORY;
+    *step->stage.warp = *warp->warp;
+    step->pyramid.program.load_count = count;
+    const pf_array *level = warp->operands[1];
+    for (int i = count - 1; i >= 0; i--, level = level->operands[0])
+        step->pyramid.loads[i] = (pf_load){.node = pf_first_twin(&cuts->sharing, level),
+                                           .map = stage_to_image(placed, level)};
+    return PF_LOWERED;
+}
+
 pf_outcome pf_step_resample(pf_step *step, const pf_load *read, pf_cuts *cuts) {
     const pf_array *resample = read->node;
     const pf_resampling *resampling = &resample->resampling;
@@ -156,6 +178,8 @@ pf_outcome pf_step_resample(pf_step *step, const pf_load *read, pf_cuts *cuts) {
     stage->rounded_dtype =
         nearest ? PF_DTYPE_DEFAULT : rounded_dtype(&stage->store, resample->dtype);
 
+    if (resample->warp)
+        return add_warp(step, resample, &placed, cuts);
     const bool turned = placed.axes.x != resampling->axes.x;
     stage->passes = nearest ? PF_PASSES_FREE : passes_of(resampling, turned);
     stage->list = resampling->list;

@@ -136,7 +136,7 @@ def warp(
     alpha: bool = False,
     linear: bool = False,
     nudge: tuple[float, float] = (0, 0),
-    rows: slice = slice(None),
+    rows: slice | None = None,
 ) -> Floats:
     """Warp an (H, W) or (H, W, C) image. The result is unrounded, clamped to an integer type's range.
 
@@ -160,7 +160,7 @@ def warp(
 
     h, w = image.shape[:2]
     m = inverse_of(matrix, (w, h), (width, height))
-    x, y = np.meshgrid(np.arange(width) + 0.5, np.arange(height)[rows] + 0.5)
+    x, y = np.meshgrid(np.arange(width) + 0.5, np.arange(height)[rows or slice(None)] + 0.5)
     depth = m[2, 0] * x + m[2, 1] * y + m[2, 2]
     front = depth > 0
     x, y, depth = x[front], y[front], depth[front]

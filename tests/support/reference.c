@@ -120,8 +120,8 @@ double reference_linear_to_srgb(double value) {
     return value <= 0.0031308 ? value * 12.92 : 1.055 * pow(value, 1 / 2.4) - 0.055;
 }
 
-static void decode_pixel(double *pixel, int64_t channels, double white,
-                         const pf_resize_options *options) {
+void reference_decode_pixel(double *pixel, int64_t channels, double white,
+                            const pf_resize_options *options) {
     int64_t colours = options->alpha ? channels - 1 : channels;
     for (int64_t c = 0; c < channels; c++)
         pixel[c] /= white;
@@ -133,8 +133,8 @@ static void decode_pixel(double *pixel, int64_t channels, double white,
     }
 }
 
-static void encode_pixel(double *pixel, int64_t channels, double white,
-                         const pf_resize_options *options) {
+void reference_encode_pixel(double *pixel, int64_t channels, double white,
+                            const pf_resize_options *options) {
     int64_t colours = options->alpha ? channels - 1 : channels;
     for (int64_t c = 0; c < colours; c++) {
         if (options->alpha)
@@ -158,7 +158,7 @@ double *reference_resize(tensor image, const pf_resize_options *options) {
     pf_dtype dtype = image.buffer.dtype;
     double white = dtype_white(dtype), *pixels = tensor_read(image);
     for (int64_t i = 0, count = tensor_count(image); i < count; i += in.channels)
-        decode_pixel(pixels + i, in.channels, white, options);
+        reference_decode_pixel(pixels + i, in.channels, white, options);
 
     int64_t rows = in.images * options->height, count = rows * options->width * in.channels;
     pixels = filter_axis(pixels, in.images, in.height, options->height, in.width * in.channels,
@@ -167,7 +167,7 @@ double *reference_resize(tensor image, const pf_resize_options *options) {
                          reference_horizontal_taps(in.width, options));
 
     for (int64_t i = 0; i < count; i += in.channels)
-        encode_pixel(pixels + i, in.channels, white, options);
+        reference_encode_pixel(pixels + i, in.channels, white, options);
     double lowest = dtype_lowest(dtype), highest = dtype_highest(dtype);
     for (int64_t i = 0; i < count; i++) {
         if (pixels[i] < lowest)

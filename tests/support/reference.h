@@ -19,6 +19,12 @@ reference_taps reference_horizontal_taps(int64_t source_size, const pf_resize_op
 double reference_srgb_to_linear(double value);
 double reference_linear_to_srgb(double value);
 
+/* To the terms in which a pixel is filtered, by the options' alpha and linear light, and back. */
+void reference_decode_pixel(double *pixel, int64_t channels, double white,
+                            const pf_resize_options *options);
+void reference_encode_pixel(double *pixel, int64_t channels, double white,
+                            const pf_resize_options *options);
+
 /* The unrounded result in C order, for an (H, W), (H, W, C) or (N, H, W, C) tensor. The options
  * have both sides; their scale, fit, layout and type are ignored. */
 double *reference_resize(tensor image, const pf_resize_options *options);
