@@ -147,7 +147,7 @@ pf_status pf_resolve_geometry(const pf_array *image, const pf_resize_options *op
                               pf_resampling *resampling, pf_error *error) {
     if (!pf_resize_has_size(options))
         return pf_fail(error, PF_ERROR_ARGUMENT, "a resize needs a width, a height or a scale");
-    resampling->list = NULL;
+    *resampling = (pf_resampling){0};
     PF_TRY(pf_layout_axes(options->layout, image->ndim, image->shape, &resampling->axes, error));
     pf_axis *x = &resampling->horizontal, *y = &resampling->vertical;
     *x = *y = (pf_axis){
