@@ -1,33 +1,42 @@
 /* Filtering stages: two passes over each tile, with the rows between them kept in cache. */
 #include "core/status.h"
 #include "core/threads.h"
+#include "cpu/fetch.h"
 #include "cpu/memo.h"
 #include "cpu/recipe.h"
+#include "cpu/row_taps.h"
 #include "cpu/stages.h"
 #include "cpu/tiles.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     /* Of the rows that a thread works on at once, which should stay in L2. */
     WORKING_BYTES = 384 << 10,
     /* Of the columns that the horizontal pass reads and writes at once, which should stay in L1. */
-    CHUNK_BYTES = 16 << 10,
+    CHUNK_BYTES = 24 << 10,
     /* Source taps to a strip or chunk, at least, so that their overlap is a small part. */
     LEAST_SPAN_IN_TAPS = 4,
     /* But a longer filter than this gets a strip or chunk of its own length. */
     LONGEST_WIDENED_SPAN = 4096,
 };
 
+/* Of the rows that the vertical pass needs from memory, those fetched during the other pass. */
+static const double HORIZONTAL_SHARE = 0.25;
+
 typedef struct filter {
     const pf_job *job;
     const pf_kernels *kernels;
     const pf_pass_kernels *passes;
+    pf_rows_kernel *blend_rows;
     pf_recipe recipe;
     pf_tiling tiling;
     /* Whether the passes read the source, and write the output, where they lie. */
     bool reads_directly, writes_directly;
+    int64_t rows_at_once; /* of the source, under the rows that a first vertical pass computes */
+    int64_t lead; /* rows that are fetched during the horizontal pass, for the vertical one */
     int64_t chunk_width, chunk_source_width;
     pf_memo *memo; /* if not NULL, holds all tiles' intermediate rows */
 } filter;
@@ -39,6 +48,9 @@ typedef struct filter_worker {
     pf_scratch_rows loaded, intermediate, unstored;
     pf_scratch_rows source_columns, columns;
     const void **tap_rows;
+    pf_row_taps *row_taps;
+    /* The tile's rows of the first load and of the output, where they are worth fetching. */
+    pf_row_stream source_rows, output_rows;
     /* Of the tile's top left corner, where it is read or written directly. */
     const char *source;
     char *output;
@@ -80,91 +92,57 @@ static void store_rows(const filter_worker *self, int64_t start, int64_t stop) {
     }
 }
 
-/* Rows [start, stop) of an access, if a row is one run of memory. */
-static pf_upcoming rows_of(const pf_access *access, pf_row row, int64_t stop) {
-    const int64_t count = stop - row.start[PF_AXIS_Y];
+/* The rows of an access from this one to `stop`; none unless a row is one run of memory. */
+static pf_row_stream rows_of(const pf_access *access, const pf_row *row, int64_t stop) {
     const int64_t stride = access->strides[PF_AXIS_X];
-    if (!access->memory || count <= 0 || stride <= 0 || stride > PF_CACHE_LINE)
+    if (!access->memory || stride <= 0 || stride > PF_CACHE_LINE)
+        return (pf_row_stream){0};
+    return pf_row_stream_open((char *)access->memory + pf_row_locate(row, access).offset,
+                              row->pixels * stride, access->strides[PF_AXIS_Y],
+                              row->start[PF_AXIS_Y], stop);
+}
+
+/* The source up to the end of the blend at output row y, and `lead` rows further. */
+static pf_upcoming upcoming_source(filter_worker *self, int64_t y, int64_t lead) {
+    if (y >= self->tile.bottom)
         return (pf_upcoming){0};
-    return (pf_upcoming){(char *)access->memory + pf_row_locate(&row, access).offset,
-                         row.pixels * stride, access->strides[PF_AXIS_Y], count};
+    int64_t start, stop;
+    pf_weights_span(self->filter->job->stage->vertical, y, pf_min(y + 2, self->tile.bottom), &start,
+                    &stop);
+    return pf_row_stream_take(&self->source_rows, start, stop + lead);
 }
 
-/* The rows of the first load that output row y + 1 is the first to read. */
-static pf_upcoming upcoming_source(const filter_worker *self, int64_t y) {
-    const pf_job *job = self->filter->job;
-    const pf_weights *vertical = job->stage->vertical;
-    if (job->stage->load.load_count == 0 || y + 1 == self->tile.bottom)
-        return (pf_upcoming){0};
-    const int64_t start = pf_max(vertical->first[y] + vertical->count[y], vertical->first[y + 1]);
-    return rows_of(&job->load.loads[0], pf_tile_source_row(&self->tile, start, 1),
-                   vertical->first[y + 1] + vertical->count[y + 1]);
+static int64_t source_stop(const filter_worker *self, int64_t y) {
+    const pf_weights *vertical = self->filter->job->stage->vertical;
+    return (int64_t)vertical->first[y] + vertical->count[y];
 }
 
-static pf_upcoming upcoming_output(const filter_worker *self, int64_t y) {
-    return rows_of(&self->filter->job->output, pf_tile_output_row(&self->tile, y + 1, 1),
-                   pf_min(y + 2, self->tile.bottom));
-}
-
-/* Computes row y of the vertical pass, from the source if it is the first pass. */
-PF_INLINE void blend_vertically(const filter_worker *self, void *out, int64_t y, bool first) {
-    const pf_recipe *recipe = &self->filter->recipe;
-    const pf_taps *taps = recipe->vertical;
+/* Computes the rows that pf_row_taps_take() gave, from the source if this is the first pass. */
+PF_INLINE void blend_vertically(const filter_worker *self, pf_row_blend *blend,
+                                const int32_t *sources, bool first) {
     const pf_tile *tile = &self->tile;
-    for (int k = 0; k < taps->count[y]; k++) {
-        const int64_t source = taps->sources[y * taps->stride + k];
+    for (int k = 0; k < blend->taps; k++)
         self->tap_rows[k] =
-            first ? source_row(self, source) : pf_scratch_row(&self->intermediate, source);
-    }
-    const pf_row_blend blend = {
-        .rows = self->tap_rows,
-        .weights = (char *)taps->weights + y * taps->stride * pf_weight_size(recipe->precision),
-        .taps = taps->count[y],
-        .shift = recipe->vertical_shift,
-        .upcoming = first ? upcoming_source(self, y) : upcoming_output(self, y),
-    };
+            first ? source_row(self, sources[k]) : pf_scratch_row(&self->intermediate, sources[k]);
+    blend->rows = self->tap_rows;
+    blend->shift = self->filter->recipe.vertical_shift;
     const int64_t pixels =
         first ? tile->source_right - tile->source_left : tile->right - tile->left;
-    self->filter->passes->blend_rows(out, &blend, pixels * self->filter->job->stage->channels);
+    self->filter->blend_rows(blend, pixels * self->filter->job->stage->channels);
 }
 
-/* Filters the columns of the outputs [start, stop). A shrink straight from memory goes in
- * parts, and fetches a few rows of the next chunk before each. */
-static void blend_chunk(const filter_worker *self, const void *const *in, int64_t start,
-                        int64_t stop, int64_t source_start, int64_t source_stop) {
-    enum { PARTS = 4, PART_ROWS = PF_BAND / PARTS };
+/* Filters `count` rows, and fetches the upcoming ones meanwhile. The rest of the band repeats the
+ * last. */
+static void blend_horizontally(const filter_worker *self, void **out, const void **in,
+                               int64_t count, pf_upcoming source, pf_upcoming output) {
     const filter *shared = self->filter;
     const pf_recipe *recipe = &shared->recipe;
-    const int64_t channels = shared->job->stage->channels;
-    const int64_t pixel = channels * pf_dtypes[recipe->sample_dtype].size;
-    const int64_t next = (source_stop - self->tile.source_left) * pixel;
-    const int64_t ahead =
-        pf_min(source_stop - source_start, self->tile.source_right - source_stop) * pixel;
-    const bool fetches = recipe->order == PF_HORIZONTAL_FIRST && shared->reads_directly &&
-                         source_stop - source_start > stop - start && stop - start >= PARTS;
-    const int parts = fetches ? PARTS : 1;
-    for (int64_t part = 0, from = start, to; part < parts; part++, from = to) {
-        for (int64_t row = part * PART_ROWS; fetches && row < (part + 1) * PART_ROWS; row++)
-            for (int64_t byte = 0; byte < ahead; byte += PF_CACHE_LINE)
-                __builtin_prefetch((const char *)in[row] + next + byte, 0, 2);
-        to = start + (stop - start) * (part + 1) / parts;
-        shared->passes->blend_columns(self->columns.memory +
-                                          (from - start) * channels * recipe->column_size * PF_BAND,
-                                      self->source_columns.memory, source_start, recipe->horizontal,
-                                      from, to, channels, recipe->horizontal_shift);
-    }
-}
-
-/* Filters `count` rows. The rest of the band repeats the last. */
-static void blend_horizontally(const filter_worker *self, void **out, const void **in,
-                               int64_t count) {
-    const filter *shared = self->filter;
     const pf_stage *stage = shared->job->stage;
     const pf_tile *tile = &self->tile;
-    if (shared->recipe.blend_row) {
+    if (recipe->blend_row) {
         for (int64_t i = 0; i < count; i++)
-            shared->recipe.blend_row(out[i], in[i], tile->source_left, shared->recipe.horizontal,
-                                     tile->left, tile->right, stage->channels);
+            recipe->blend_row(out[i], in[i], tile->source_left, recipe->horizontal, tile->left,
+                              tile->right, stage->channels);
         return;
     }
 
@@ -173,53 +151,75 @@ static void blend_horizontally(const filter_worker *self, void **out, const void
         out[i] = out[count - 1];
     }
 
-    for (int64_t start = tile->left, stop; start < tile->right; start = stop) {
-        int64_t source_start;
-        int64_t source_stop;
-        stop = pf_min(start + shared->chunk_width, tile->right) + 1;
+    pf_column_blend blend = {.out = self->columns.memory,
+                             .columns = self->source_columns.memory,
+                             .taps = recipe->horizontal,
+                             .channels = stage->channels,
+                             .shift = recipe->horizontal_shift};
+    for (blend.start = tile->left; blend.start < tile->right; blend.start = blend.stop) {
+        int64_t end;
+        blend.stop = pf_min(blend.start + shared->chunk_width, tile->right) + 1;
         do
-            pf_weights_span(stage->horizontal, start, --stop, &source_start, &source_stop);
-        while (source_stop - source_start > shared->chunk_source_width);
+            pf_weights_span(stage->horizontal, blend.start, --blend.stop, &blend.origin, &end);
+        while (end - blend.origin > shared->chunk_source_width);
+        if (recipe->paired) {
+            blend.origin = recipe->horizontal->sources[blend.start];
+            end += (end - blend.origin) % 2;
+        }
+        blend.upcoming[0] =
+            pf_upcoming_split(&source, blend.stop - blend.start, tile->right - blend.start);
+        blend.upcoming[1] =
+            pf_upcoming_split(&output, blend.stop - blend.start, tile->right - blend.start);
 
         shared->passes->to_columns(self->source_columns.memory, in,
-                                   (source_start - tile->source_left) * stage->channels,
-                                   (source_stop - source_start) * stage->channels);
-        blend_chunk(self, in, start, stop, source_start, source_stop);
-        shared->passes->to_rows(out, self->columns.memory, (start - tile->left) * stage->channels,
-                                (stop - start) * stage->channels);
+                                   blend.origin - tile->source_left, end - tile->source_left,
+                                   tile->source_right - tile->source_left, stage->channels);
+        shared->passes->blend_columns(&blend);
+        shared->passes->to_rows(out, blend.out, (blend.start - tile->left) * stage->channels,
+                                (blend.stop - blend.start) * stage->channels);
     }
 }
 
-static void run_vertical_first(const filter_worker *self) {
+static void run_vertical_first(filter_worker *self) {
     const pf_weights *vertical = self->filter->job->stage->vertical;
     const pf_tile *tile = &self->tile;
+    const int64_t lead = self->filter->lead;
     int64_t loaded = tile->source_top;
     for (int64_t top = tile->top; top < tile->bottom; top += PF_BAND) {
         const int64_t count = pf_min(PF_BAND, tile->bottom - top);
         const void *in[PF_BAND];
         void *out[PF_BAND];
-        for (int64_t i = 0; i < count; i++) {
+        for (int64_t i = 0, rows; i < count; i += rows) {
             const int64_t y = top + i;
-            const int64_t needed = (int64_t)vertical->first[y] + vertical->count[y];
-            load_rows(self, pf_max(loaded, vertical->first[y]), needed);
-            loaded = needed;
-            void *blended = pf_scratch_row(&self->intermediate, i);
-            blend_vertically(self, blended, y, true);
-            in[i] = blended;
-            out[i] = output_row(self, y);
+            const bool may_pair = i + 1 < count && source_stop(self, y + 1) - vertical->first[y] <=
+                                                       self->filter->rows_at_once;
+            pf_row_blend blend;
+            const int32_t *sources;
+            rows = pf_row_taps_take(self->row_taps, y, may_pair, &blend, &sources);
+            load_rows(self, pf_max(loaded, vertical->first[y]), source_stop(self, y + rows - 1));
+            loaded = source_stop(self, y + rows - 1);
+            for (int64_t j = 0; j < rows; j++) {
+                in[i + j] = blend.out[j] = pf_scratch_row(&self->intermediate, i + j);
+                out[i + j] = output_row(self, y + j);
+            }
+            blend.upcoming = upcoming_source(self, y + rows, lead * (PF_BAND - i - rows) / PF_BAND);
+            blend_vertically(self, &blend, sources, true);
         }
-        blend_horizontally(self, out, in, count);
+        const int64_t next = self->store ? top : top + count;
+        blend_horizontally(self, out, in, count, upcoming_source(self, top + count, lead),
+                           pf_row_stream_take(&self->output_rows, next, next + PF_BAND));
         store_rows(self, top, top + count);
     }
 }
 
-static void run_horizontal_first(const filter_worker *self) {
+static void run_horizontal_first(filter_worker *self) {
     const pf_weights *vertical = self->filter->job->stage->vertical;
     const pf_tile *tile = &self->tile;
     int64_t ready = self->filter->memo ? self->filter->memo->ready : tile->source_top;
-    for (int64_t y = tile->top; y < tile->bottom; y++) {
+    const int64_t lead = self->filter->lead;
+    for (int64_t y = tile->top, band_top = y, rows; y < tile->bottom; y += rows) {
         ready = pf_max(ready, vertical->first[y]);
-        while (ready < (int64_t)vertical->first[y] + vertical->count[y]) {
+        while (ready < source_stop(self, y)) {
             const int64_t count = pf_min(PF_BAND, tile->source_bottom - ready);
             const void *in[PF_BAND];
             void *out[PF_BAND];
@@ -228,25 +228,41 @@ static void run_horizontal_first(const filter_worker *self) {
                 in[i] = source_row(self, ready + i);
                 out[i] = pf_scratch_row(&self->intermediate, ready + i);
             }
-            blend_horizontally(self, out, in, count);
             ready += count;
+            band_top = y;
+            blend_horizontally(self, out, in, count,
+                               pf_row_stream_take(&self->source_rows, ready, ready + PF_BAND),
+                               pf_row_stream_take(&self->output_rows, y, y + 2 + lead));
         }
-        blend_vertically(self, output_row(self, y), y, false);
-        store_rows(self, y, y + 1);
+        const bool may_pair = y + 1 < tile->bottom && source_stop(self, y + 1) <= ready;
+        pf_row_blend blend;
+        const int32_t *sources;
+        rows = pf_row_taps_take(self->row_taps, y, may_pair, &blend, &sources);
+        for (int64_t j = 0; j < rows; j++)
+            blend.out[j] = output_row(self, y + j);
+        blend.upcoming = pf_row_stream_take(
+            &self->output_rows, y + rows,
+            y + rows + 2 +
+                pf_max(lead - (int64_t)(HORIZONTAL_SHARE * (double)(y + rows - band_top)), 0));
+        blend_vertically(self, &blend, sources, false);
+        store_rows(self, y, y + rows);
     }
 }
 
 static void run_tile(filter_worker *self, int64_t index) {
     const pf_job *job = self->filter->job;
     self->tile = pf_tiling_tile(&self->filter->tiling, index);
+    const pf_row first_source = pf_tile_source_row(&self->tile, self->tile.source_top, 1);
+    const pf_row first_output = pf_tile_output_row(&self->tile, self->tile.top, 1);
+    if (job->stage->load.load_count > 0)
+        self->source_rows = rows_of(&job->load.loads[0], &first_source, self->tile.source_bottom);
+    self->output_rows = rows_of(&job->output, &first_output, self->tile.bottom);
     if (!self->load) {
-        const pf_row row = pf_tile_source_row(&self->tile, self->tile.source_top, 1);
-        const pf_row_access source = pf_row_locate(&row, &job->load.loads[0]);
+        const pf_row_access source = pf_row_locate(&first_source, &job->load.loads[0]);
         self->source = source.memory + source.offset;
     }
     if (!self->store) {
-        const pf_row row = pf_tile_output_row(&self->tile, self->tile.top, 1);
-        const pf_row_access output = pf_row_locate_output(&row, job);
+        const pf_row_access output = pf_row_locate_output(&first_output, job);
         self->output = output.memory + output.offset;
     }
     if (self->filter->memo)
@@ -270,26 +286,35 @@ static bool start_worker(filter_worker *self) {
     const int64_t pixel = stage->channels * pf_dtypes[shared->recipe.sample_dtype].size;
     const int64_t between = stage->channels * shared->recipe.intermediate_size;
     const int64_t column = stage->channels * shared->recipe.column_size * PF_BAND;
+    const int64_t result = stage->channels * shared->recipe.result_size * PF_BAND;
+    /* Paired weights are padded with zeros, which reach past a chunk's sources. */
+    const int64_t padding = shared->recipe.paired ? shared->recipe.horizontal->stride + 2 : 0;
 
     if (!shared->reads_directly) {
         self->load = pf_evaluator_create(shared->kernels, &stage->load, &job->load);
-        if (!self->load || !pf_scratch_rows_alloc(&self->loaded, vertical_first ? taps : band,
-                                                  source_width * pixel))
+        if (!self->load ||
+            !pf_scratch_rows_alloc(&self->loaded, vertical_first ? shared->rows_at_once : band,
+                                   source_width * pixel))
             return false;
     }
     if (!shared->writes_directly) {
         self->store = pf_evaluator_create(shared->kernels, &stage->store, &job->store);
         if (!self->store ||
-            !pf_scratch_rows_alloc(&self->unstored, vertical_first ? band : 1, width * pixel))
+            !pf_scratch_rows_alloc(&self->unstored, vertical_first ? band : 2, width * pixel))
             return false;
     }
-    self->tap_rows = malloc((size_t)shared->recipe.vertical->stride * sizeof(*self->tap_rows));
-    return self->tap_rows &&
-           (shared->memo ||
+    self->tap_rows = malloc(2 * (size_t)shared->recipe.vertical->stride * sizeof(*self->tap_rows));
+    self->row_taps = pf_row_taps_create(&shared->recipe);
+    if (!self->tap_rows || !self->row_taps ||
+        !pf_scratch_rows_alloc(&self->source_columns, 1,
+                               (shared->chunk_source_width + padding) * column))
+        return false;
+    if (padding)
+        memset(self->source_columns.memory, 0, (size_t)self->source_columns.pitch);
+    return (shared->memo ||
             pf_scratch_rows_alloc(&self->intermediate, vertical_first ? band : taps + band,
                                   (vertical_first ? source_width : width) * between)) &&
-           pf_scratch_rows_alloc(&self->source_columns, 1, shared->chunk_source_width * column) &&
-           pf_scratch_rows_alloc(&self->columns, 1, shared->chunk_width * column);
+           pf_scratch_rows_alloc(&self->columns, 1, shared->chunk_width * result);
 }
 
 static void work(void *context, pf_tasks *tasks) {
@@ -306,6 +331,7 @@ static void work(void *context, pf_tasks *tasks) {
     free(self.source_columns.memory);
     free(self.columns.memory);
     free((void *)self.tap_rows);
+    free(self.row_taps);
 }
 
 /* The outputs that fit `budget`, if each source and each output pixel takes so many bytes. */
@@ -325,6 +351,11 @@ static void choose_tiles(filter *self) {
     const double between = (double)(stage->channels * self->recipe.intermediate_size);
     const double ratio = pf_axis_ratio(&horizontal->axis);
 
+    self->rows_at_once =
+        (int64_t)(taps + fmin(taps - 1, ceil(pf_axis_ratio(&stage->vertical->axis)) + 1));
+    const double vr = pf_axis_ratio(&stage->vertical->axis);
+    self->lead = (int64_t)fmin(
+        HORIZONTAL_SHARE * PF_BAND * (self->recipe.order == PF_VERTICAL_FIRST ? vr : 1 / vr), 24);
     const int64_t width =
         self->recipe.order == PF_VERTICAL_FIRST
             ? width_within(horizontal, WORKING_BYTES, taps * pixel + PF_BAND * between,
@@ -338,8 +369,9 @@ static void choose_tiles(filter *self) {
     if (self->recipe.blend_row)
         return;
     const double column = (double)(stage->channels * self->recipe.column_size * PF_BAND);
+    const double result = (double)(stage->channels * self->recipe.result_size * PF_BAND);
     self->chunk_width =
-        pf_min(width_within(horizontal, CHUNK_BYTES, column, column), self->tiling.width);
+        pf_min(width_within(horizontal, CHUNK_BYTES, column, result), self->tiling.width);
     self->chunk_source_width =
         pf_min((int64_t)ceil((double)(self->chunk_width - 1) * ratio) + horizontal->taps,
                self->tiling.source_width);
@@ -367,6 +399,8 @@ pf_status pf_cpu_filter(const pf_job *job, pf_text *description, pf_error *error
     filter self = {.job = job, .kernels = pf_kernels_get(job->disable)};
     PF_TRY(pf_recipe_choose(&self.recipe, stage, error));
     self.passes = &self.kernels->passes[self.recipe.precision][self.recipe.order];
+    self.blend_rows =
+        self.recipe.short_sums ? self.kernels->blend_short_rows : self.passes->blend_rows;
     self.reads_directly = pf_job_loads_plainly(job, self.recipe.sample_dtype) &&
                           is_dense(&job->load.loads[0], stage->channels);
     self.writes_directly = pf_job_stores_plainly(job, self.recipe.sample_dtype) &&

@@ -18,10 +18,9 @@ static bool has_avx2(void) {
            __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
 }
 
-/* The processors that lack VNNI are also those that slow their clock for wide vectors. */
 static bool has_avx512(void) {
     return has_avx2() && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
+           __builtin_cpu_supports("avx512vl");
 }
 #endif
 
@@ -43,13 +42,15 @@ static void fill_tables(void) {
     if (has_avx2()) {
         vector.instruction_set = "avx2";
         pf_init_elementwise_avx2(&vector);
-        pf_init_curves_avx2(&vector);
-        pf_init_convert_avx2(&vector);
-        pf_init_move_avx2(&vector);
+        pf_init_blocks_avx2(&vector);
         pf_init_transposes_avx2(&vector);
         pf_init_blends_avx2(&vector);
         pf_init_faults_avx2(&vector);
     }
+#elif defined(PF_NEON)
+    vector.instruction_set = "neon";
+    pf_init_blocks_neon(&vector);
+    pf_init_resample_neon(&vector);
 #endif
 
     widest = vector;
@@ -57,9 +58,11 @@ static void fill_tables(void) {
     if (has_avx512()) {
         widest.instruction_set = "avx512";
         pf_init_elementwise_avx512(&widest);
-        pf_init_convert_avx512(&widest);
+        pf_init_blocks_avx512(&widest);
         pf_init_blends_avx512(&widest);
         pf_init_faults_avx512(&widest);
+        if (__builtin_cpu_supports("avx512vnni"))
+            pf_init_blends_vnni(&widest);
     }
 #endif
 }

@@ -25,6 +25,9 @@ enum {
     PF_LARGEST_TOTAL = 16, /* bytes */
     /* The rows that the horizontal pass filters at once. */
     PF_BAND = 16,
+    /* Rows that are more than a cache or a prefetcher can follow at once. */
+    PF_MANY_TAPS = 256,
+    PF_SHORT_SHIFT = 15,
 };
 
 /* A block has room for its count rounded up to a multiple of PF_BLOCK_STEP, all of which a kernel
@@ -47,36 +50,57 @@ typedef struct pf_reducer {
     void (*finish)(void *totals, int count); /* may be NULL */
 } pf_reducer;
 
-/* Rows that will soon be needed. A pass reads too many rows at once for the processor to foresee
- * its needs, so it may fetch these into cache while it computes. */
+/* Cache lines that a pass may fetch while it computes: `lines` of them, from `line` of the first
+ * row on. They may pass the ends of an array, so their address is not a pointer. */
 typedef struct pf_upcoming {
-    const char *row;
-    int64_t row_bytes, pitch, count;
+    uintptr_t row;
+    int64_t row_lines, pitch, line, lines;
 } pf_upcoming;
 
-/* One row of the vertical pass: out[i] = the sum over k < taps of weights[k] * rows[k][i]. */
+/* One row of the vertical pass, or two that share the loading of their sources:
+ * out[j][i] = the sum of weights[j][k] * rows[k][i], over k < first_stop for the first, and over
+ * second_start <= k < taps for the second. With one, out[1] is NULL and the three limits are equal.
+ *
+ * In integers the limits are even, but for short sums. Exact passes, and floats with more than
+ * PF_TAPS_PER_SUM taps, go a row at a time. */
 typedef struct pf_row_blend {
+    void *out[2];
+    const void *weights[2];
     const void *const *rows;
-    const void *weights;
-    int taps, shift;
+    int second_start, first_stop, taps; /* in ascending order */
+    int shift;
     pf_upcoming upcoming;
 } pf_row_blend;
+
+typedef void pf_rows_kernel(const pf_row_blend *blend, int64_t count);
+
+/* The pixels [start, stop) of the horizontal pass, from columns that begin at source `origin`. */
+typedef struct pf_column_blend {
+    void *out;
+    const void *columns;
+    const pf_taps *taps;
+    int64_t origin, start, stop, channels;
+    int shift;
+    pf_upcoming upcoming[2]; /* of the source and the output */
+} pf_column_blend;
 
 /* The two passes of a resample, in one precision and order.
  *
  * The horizontal pass runs on a transposed band of rows: a column is the PF_BAND samples of one
  * position and channel, side by side. Vectors are then full for any number of channels, and each
- * weight is loaded once a band. Columns are aligned to a cache line.
+ * weight is loaded once a band. Columns are aligned to a cache line. In integers a source column
+ * is of two neighbouring pixels, as PF_BAND pairs of int16, and a result is of int32.
  *
  * `shift` is the bits that a fixed-point pass drops from its sums, rounding to nearest. */
 typedef struct pf_pass_kernels {
-    void (*blend_rows)(void *out, const pf_row_blend *blend, int64_t count);
-    /* Transposes samples [start, start + count) of PF_BAND rows. */
-    void (*to_columns)(void *columns, const void *const *rows, int64_t start, int64_t count);
-    /* Computes the pixels [start, stop), from columns that begin at source pixel `origin`. */
-    void (*blend_columns)(void *out, const void *columns, int64_t origin, const pf_taps *taps,
-                          int64_t start, int64_t stop, int64_t channels, int shift);
-    /* The reverse of to_columns. Rows that hold the same samples may share an address. */
+    pf_rows_kernel *blend_rows;
+    /* Transposes pixels [start, stop) of PF_BAND rows of `width` pixels. In integers these are
+     * whole pairs, so one at either end may be outside the rows, and is then 0. */
+    void (*to_columns)(void *columns, const void *const *rows, int64_t start, int64_t stop,
+                       int64_t width, int64_t channels);
+    void (*blend_columns)(const pf_column_blend *blend);
+    /* Transposes results to samples [start, start + count), saturating them. Rows that hold the
+     * same samples may share an address. */
     void (*to_rows)(void *const *rows, const void *columns, int64_t start, int64_t count);
 } pf_pass_kernels;
 
@@ -142,9 +166,12 @@ typedef struct pf_kernels {
     void (*transpose)(void *to, int64_t pitch, const void *from, int64_t row_stride,
                       int64_t column_stride, int64_t rows, int64_t columns, int size);
 
-    /* In fixed point the first pass reads uint8, the second writes it, and all else is int16.
-     * Exact passes have rows of uint8 and columns of int16, which to_rows saturates. */
+    /* In fixed point the first pass reads uint8 and the second writes it, with int16 between them.
+     * Exact passes have uint8 there too. */
     pf_pass_kernels passes[PF_PRECISION_COUNT][PF_ORDER_COUNT];
+    /* A second fixed-point pass with short sums: each product drops PF_SHORT_SHIFT bits, rounding
+     * half up, and they are added in int16. */
+    pf_rows_kernel *blend_short_rows;
 
     pf_fault_kernels faults;
     pf_warp_kernels warp;
@@ -161,16 +188,17 @@ void pf_init_passes(pf_kernels *kernels);
 void pf_init_faults(pf_kernels *kernels);
 void pf_init_warp(pf_kernels *kernels);
 void pf_init_elementwise_avx2(pf_kernels *kernels);
-void pf_init_curves_avx2(pf_kernels *kernels);
-void pf_init_convert_avx2(pf_kernels *kernels);
-void pf_init_move_avx2(pf_kernels *kernels);
+void pf_init_blocks_avx2(pf_kernels *kernels);
 void pf_init_transposes_avx2(pf_kernels *kernels);
 void pf_init_blends_avx2(pf_kernels *kernels);
 void pf_init_faults_avx2(pf_kernels *kernels);
 void pf_init_elementwise_avx512(pf_kernels *kernels);
-void pf_init_convert_avx512(pf_kernels *kernels);
+void pf_init_blocks_avx512(pf_kernels *kernels);
 void pf_init_blends_avx512(pf_kernels *kernels);
 void pf_init_faults_avx512(pf_kernels *kernels);
+void pf_init_blends_vnni(pf_kernels *kernels);
+void pf_init_blocks_neon(pf_kernels *kernels);
+void pf_init_resample_neon(pf_kernels *kernels);
 
 /* Casts a block of values of type `from`, by the rules of pf_cast(). Returns `block`, or `values`
  * if the cast changes nothing. */

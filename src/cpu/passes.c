@@ -15,54 +15,76 @@ PF_INLINE uint8_t to_byte(int32_t value) {
     return (uint8_t)(value < 0 ? 0 : value > UINT8_MAX ? UINT8_MAX : value);
 }
 
+PF_INLINE int16_t to_word(int32_t value) {
+    return (int16_t)(value < INT16_MIN ? INT16_MIN : value > INT16_MAX ? INT16_MAX : value);
+}
+
 PF_INLINE int32_t whole_weight(const void *weights, int64_t index) {
     return ((const int16_t *)weights)[index];
 }
 
-/* The choice of fraction bits keeps every sum within int32, and every result within int16. */
-#define DEFINE_FIXED_BLEND_ROWS(name, out_type, row_type, narrow, weight_at)                       \
-    static void name(void *out, const pf_row_blend *blend, int64_t count) {                        \
+/* Defines a pf_rows_kernel from name##_row(), which computes one row from its own taps. */
+#define DEFINE_BLEND_ROWS(name)                                                                    \
+    static void name(const pf_row_blend *blend, int64_t count) {                                   \
+        name##_row(blend, 0, 0, blend->first_stop, count);                                         \
+        if (blend->out[1])                                                                         \
+            name##_row(blend, 1, blend->second_start, blend->taps, count);                         \
+    }
+
+/* The choice of fraction bits keeps every sum within its type, and every result within int16. */
+#define DEFINE_FIXED_BLEND_ROWS(name, out_type, row_type, sum_type, narrow, weight_at, dropped)    \
+    static void name##_row(const pf_row_blend *blend, int which, int first, int last,              \
+                           int64_t count) {                                                        \
+        out_type *out = blend->out[which];                                                         \
+        const int shift = blend->shift;                                                            \
         for (int64_t start = 0; start < count; start += RUN) {                                     \
             const int64_t run = pf_min(RUN, count - start);                                        \
-            int32_t sums[RUN];                                                                     \
+            sum_type sums[RUN];                                                                    \
             for (int64_t i = 0; i < run; i++)                                                      \
-                sums[i] = 1 << (blend->shift - 1);                                                 \
-            for (int k = 0; k < blend->taps; k++) {                                                \
-                const int32_t weight = weight_at(blend->weights, k);                               \
+                sums[i] = (sum_type)(1 << (shift - 1));                                            \
+            for (int k = first; k < last; k++) {                                                   \
+                const int32_t weight = weight_at(blend->weights[which], k);                        \
                 const row_type *row = (const row_type *)blend->rows[k] + start;                    \
                 for (int64_t i = 0; i < run; i++)                                                  \
-                    sums[i] += weight * row[i];                                                    \
+                    sums[i] = (sum_type)(sums[i] +                                                 \
+                                         ((weight * row[i] + (1 << (dropped)) / 2) >> (dropped))); \
             }                                                                                      \
             for (int64_t i = 0; i < run; i++)                                                      \
-                ((out_type *)out)[start + i] = narrow(sums[i] >> blend->shift);                    \
+                out[start + i] = narrow(sums[i] >> shift);                                         \
         }                                                                                          \
-    }
+    }                                                                                              \
+    DEFINE_BLEND_ROWS(name)
 
 #define DEFINE_FIXED_BLEND_COLUMNS(name, weight_at)                                                \
-    static void name(void *out, const void *columns, int64_t origin, const pf_taps *taps,          \
-                     int64_t start, int64_t stop, int64_t channels, int shift) {                   \
-        int16_t *result = out;                                                                     \
-        for (int64_t x = start; x < stop; x++) {                                                   \
-            const int32_t *sources = taps->sources + x * taps->stride;                             \
-            for (int64_t channel = 0; channel < channels; channel++) {                             \
-                int32_t sums[PF_BAND] = {0};                                                       \
-                for (int k = 0; k < taps->count[x]; k++) {                                         \
-                    const int32_t weight = weight_at(taps->weights, x * taps->stride + k);         \
-                    const int16_t *column =                                                        \
-                        (const int16_t *)columns +                                                 \
-                        ((sources[k] - origin) * channels + channel) * PF_BAND;                    \
-                    for (int row = 0; row < PF_BAND; row++)                                        \
-                        sums[row] += weight * column[row];                                         \
+    static void name(const pf_column_blend *blend) {                                               \
+        const pf_taps *taps = blend->taps;                                                         \
+        const int shift = blend->shift;                                                            \
+        int32_t *result = blend->out;                                                              \
+        for (int64_t x = blend->start; x < blend->stop; x++) {                                     \
+            for (int64_t channel = 0; channel < blend->channels; channel++) {                      \
+                int32_t sums[2 * PF_BAND] = {0};                                                   \
+                for (int64_t k = 0; k < taps->stride; k += 2) {                                    \
+                    const int32_t first = weight_at(taps->weights, x * taps->stride + k);          \
+                    const int32_t second = weight_at(taps->weights, x * taps->stride + k + 1);     \
+                    const int64_t source = taps->sources[x] - blend->origin + k;                   \
+                    const int16_t *column = (const int16_t *)blend->columns +                      \
+                                            (source * blend->channels + 2 * channel) * PF_BAND;    \
+                    for (int i = 0; i < 2 * PF_BAND; i += 2) {                                     \
+                        sums[i] += first * column[i];                                              \
+                        sums[i + 1] += second * column[i + 1];                                     \
+                    }                                                                              \
                 }                                                                                  \
-                for (int row = 0; row < PF_BAND; row++)                                            \
-                    *result++ = (int16_t)((sums[row] + (1 << (shift - 1))) >> shift);              \
+                for (int i = 0; i < 2 * PF_BAND; i += 2)                                           \
+                    *result++ = (sums[i] + sums[i + 1] + (1 << (shift - 1))) >> shift;             \
             }                                                                                      \
         }                                                                                          \
     }
 
-DEFINE_FIXED_BLEND_ROWS(blend_rows_from_bytes, int16_t, uint8_t, (int16_t), whole_weight)
-DEFINE_FIXED_BLEND_ROWS(blend_rows_to_bytes, uint8_t, int16_t, to_byte, whole_weight)
-DEFINE_FIXED_BLEND_ROWS(blend_exact_rows, uint8_t, uint8_t, to_byte, pf_joined_weight)
+DEFINE_FIXED_BLEND_ROWS(blend_from_bytes, int16_t, uint8_t, int32_t, (int16_t), whole_weight, 0)
+DEFINE_FIXED_BLEND_ROWS(blend_to_bytes, uint8_t, int16_t, int32_t, to_byte, whole_weight, 0)
+DEFINE_FIXED_BLEND_ROWS(blend_short, uint8_t, int16_t, int16_t, to_byte, whole_weight,
+                        PF_SHORT_SHIFT)
+DEFINE_FIXED_BLEND_ROWS(blend_exact, uint8_t, uint8_t, int32_t, to_byte, pf_joined_weight, 0)
 DEFINE_FIXED_BLEND_COLUMNS(blend_fixed_columns, whole_weight)
 DEFINE_FIXED_BLEND_COLUMNS(blend_exact_columns, pf_joined_weight)
 
@@ -95,40 +117,42 @@ void pf_blend_exact_row(void *out, const void *row, int64_t origin, const pf_tap
     }
 
 #define DEFINE_FLOAT_BLEND_ROWS(name, type, stored)                                                \
-    static void name(void *out, const pf_row_blend *blend, int64_t count) {                        \
+    static void name##_row(const pf_row_blend *blend, int which, int from, int to,                 \
+                           int64_t count) {                                                        \
         for (int64_t start = 0; start < count; start += RUN) {                                     \
             const int64_t run = pf_min(RUN, count - start);                                        \
             type totals[RUN];                                                                      \
             for (int64_t i = 0; i < run; i++)                                                      \
                 totals[i] = 0;                                                                     \
-            ADD_TAPS(type, totals, run, (const type *)blend->weights, blend->taps,                 \
-                     (const stored *)blend->rows[k] + start)                                       \
+            ADD_TAPS(type, totals, run, (const type *)blend->weights[which] + from, to - from,     \
+                     (const stored *)blend->rows[from + k] + start)                                \
             for (int64_t i = 0; i < run; i++)                                                      \
-                ((stored *)out)[start + i] = totals[i];                                            \
+                ((stored *)blend->out[which])[start + i] = totals[i];                              \
         }                                                                                          \
-    }
+    }                                                                                              \
+    DEFINE_BLEND_ROWS(name)
 
 #define DEFINE_FLOAT_BLEND_COLUMNS(name, type)                                                     \
-    static void name(void *out, const void *columns, int64_t origin, const pf_taps *taps,          \
-                     int64_t start, int64_t stop, int64_t channels, int shift) {                   \
-        (void)shift;                                                                               \
-        for (int64_t x = start; x < stop; x++) {                                                   \
+    static void name(const pf_column_blend *blend) {                                               \
+        const pf_taps *taps = blend->taps;                                                         \
+        const int64_t channels = blend->channels;                                                  \
+        type *result = blend->out;                                                                 \
+        for (int64_t x = blend->start; x < blend->stop; x++) {                                     \
             const int32_t *sources = taps->sources + x * taps->stride;                             \
             const type *weights = (const type *)taps->weights + x * taps->stride;                  \
             for (int64_t channel = 0; channel < channels; channel++) {                             \
                 type totals[PF_BAND] = {0};                                                        \
                 ADD_TAPS(type, totals, PF_BAND, weights, taps->count[x],                           \
-                         (const type *)columns +                                                   \
-                             ((sources[k] - origin) * channels + channel) * PF_BAND)               \
+                         (const type *)blend->columns +                                            \
+                             ((sources[k] - blend->origin) * channels + channel) * PF_BAND)        \
                 for (int row = 0; row < PF_BAND; row++)                                            \
-                    ((type *)out)[((x - start) * channels + channel) * PF_BAND + row] =            \
-                        totals[row];                                                               \
+                    *result++ = totals[row];                                                       \
             }                                                                                      \
         }                                                                                          \
     }
 
-DEFINE_FLOAT_BLEND_ROWS(blend_float32_rows, float, float32)
-DEFINE_FLOAT_BLEND_ROWS(blend_float64_rows, double, float64)
+DEFINE_FLOAT_BLEND_ROWS(blend_float32, float, float32)
+DEFINE_FLOAT_BLEND_ROWS(blend_float64, double, float64)
 DEFINE_FLOAT_BLEND_COLUMNS(blend_float32_columns, float)
 DEFINE_FLOAT_BLEND_COLUMNS(blend_float64_columns, double)
 
@@ -147,14 +171,29 @@ void pf_blend_float64_row(void *out, const void *row, int64_t origin, const pf_t
     }
 }
 
-#define DEFINE_TRANSPOSES(name, row_type, column_type, narrow)                                     \
+#define DEFINE_TO_PAIRS(name, row_type)                                                            \
     static void name##_to_columns(void *restrict columns, const void *const *rows, int64_t start,  \
-                                  int64_t count) {                                                 \
-        for (int64_t i = 0; i < count; i++)                                                        \
+                                  int64_t stop, int64_t width, int64_t channels) {                 \
+        for (int64_t x = start; x < stop; x++) {                                                   \
+            const int64_t side = (x - start) % 2;                                                  \
+            int16_t *to = (int16_t *)columns + (x - start - side) * channels * PF_BAND + side;     \
+            for (int64_t i = x * channels; i < (x + 1) * channels; i++)                            \
+                for (int row = 0; row < PF_BAND; row++, to += 2)                                   \
+                    *to = (int16_t)(x >= 0 && x < width ? ((const row_type *)rows[row])[i] : 0);   \
+        }                                                                                          \
+    }
+
+#define DEFINE_TO_COLUMNS(name, row_type, column_type)                                             \
+    static void name##_to_columns(void *restrict columns, const void *const *rows, int64_t start,  \
+                                  int64_t stop, int64_t width, int64_t channels) {                 \
+        (void)width;                                                                               \
+        for (int64_t i = 0; i < (stop - start) * channels; i++)                                    \
             for (int row = 0; row < PF_BAND; row++)                                                \
                 ((column_type *)columns)[i * PF_BAND + row] =                                      \
-                    ((const row_type *)rows[row])[start + i];                                      \
-    }                                                                                              \
+                    ((const row_type *)rows[row])[start * channels + i];                           \
+    }
+
+#define DEFINE_TO_ROWS(name, row_type, column_type, narrow)                                        \
     static void name##_to_rows(void *const *restrict rows, const void *columns, int64_t start,     \
                                int64_t count) {                                                    \
         for (int64_t i = 0; i < count; i++)                                                        \
@@ -163,22 +202,27 @@ void pf_blend_float64_row(void *out, const void *row, int64_t origin, const pf_t
                     narrow(((const column_type *)columns)[i * PF_BAND + row]);                     \
     }
 
-DEFINE_TRANSPOSES(bytes, uint8_t, int16_t, to_byte)
-DEFINE_TRANSPOSES(words, int16_t, int16_t, (int16_t))
-DEFINE_TRANSPOSES(float32, float32, float, (float))
-DEFINE_TRANSPOSES(float64, float64, double, (double))
+DEFINE_TO_PAIRS(bytes, uint8_t)
+DEFINE_TO_PAIRS(words, int16_t)
+DEFINE_TO_COLUMNS(float32, float32, float)
+DEFINE_TO_COLUMNS(float64, float64, double)
+DEFINE_TO_ROWS(bytes, uint8_t, int32_t, to_byte)
+DEFINE_TO_ROWS(words, int16_t, int32_t, to_word)
+DEFINE_TO_ROWS(float32, float32, float, (float))
+DEFINE_TO_ROWS(float64, float64, double, (double))
 
 void pf_init_passes(pf_kernels *kernels) {
-    kernels->passes[PF_PRECISION_FIXED][PF_VERTICAL_FIRST] = (pf_pass_kernels){
-        blend_rows_from_bytes, words_to_columns, blend_fixed_columns, bytes_to_rows};
-    kernels->passes[PF_PRECISION_FIXED][PF_HORIZONTAL_FIRST] = (pf_pass_kernels){
-        blend_rows_to_bytes, bytes_to_columns, blend_fixed_columns, words_to_rows};
+    kernels->passes[PF_PRECISION_FIXED][PF_VERTICAL_FIRST] =
+        (pf_pass_kernels){blend_from_bytes, words_to_columns, blend_fixed_columns, bytes_to_rows};
+    kernels->passes[PF_PRECISION_FIXED][PF_HORIZONTAL_FIRST] =
+        (pf_pass_kernels){blend_to_bytes, bytes_to_columns, blend_fixed_columns, words_to_rows};
+    kernels->blend_short_rows = blend_short;
     for (int order = 0; order < PF_ORDER_COUNT; order++) {
-        kernels->passes[PF_PRECISION_EXACT][order] = (pf_pass_kernels){
-            blend_exact_rows, bytes_to_columns, blend_exact_columns, bytes_to_rows};
+        kernels->passes[PF_PRECISION_EXACT][order] =
+            (pf_pass_kernels){blend_exact, bytes_to_columns, blend_exact_columns, bytes_to_rows};
         kernels->passes[PF_PRECISION_FLOAT32][order] = (pf_pass_kernels){
-            blend_float32_rows, float32_to_columns, blend_float32_columns, float32_to_rows};
+            blend_float32, float32_to_columns, blend_float32_columns, float32_to_rows};
         kernels->passes[PF_PRECISION_FLOAT64][order] = (pf_pass_kernels){
-            blend_float64_rows, float64_to_columns, blend_float64_columns, float64_to_rows};
+            blend_float64, float64_to_columns, blend_float64_columns, float64_to_rows};
     }
 }

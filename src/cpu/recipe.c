@@ -11,6 +11,8 @@ enum {
      * one less leaves one more for the second pass's weights, which a long filter needs. */
     MOST_INTERMEDIATE_BITS = 6,
     LEAST_INTERMEDIATE_BITS = 2,
+    /* Short sums round once a tap. So few roundings stay under an eighth of a level. */
+    MOST_SHORT_TAPS = 8,
     /* Up to here a float32 sum rounds at most 64 times in a row (see PF_TAPS_PER_SUM), each time by
      * 2^-25 of the range at most: an eighth of a level of uint16. */
     MOST_FLOAT32_TAPS = 1024,
@@ -83,31 +85,37 @@ static int fraction_bits(const pf_weights *weights, double sum) {
 
 /* Leaves `recipe` as it is unless fixed point provably keeps the bound. */
 static pf_status try_fixed_point(pf_recipe *recipe, const pf_stage *stage, int intermediate_bits,
-                                 pf_error *error) {
+                                 bool short_sums, pf_error *error) {
     const bool vertical_first = recipe->order == PF_VERTICAL_FIRST;
     const pf_weights *first = vertical_first ? stage->vertical : stage->horizontal;
     const pf_weights *second = vertical_first ? stage->horizontal : stage->vertical;
     const double result = ldexp(largest_sum(first->gain * second->gain), intermediate_bits);
-    if (ldexp(largest_sum(first->gain), intermediate_bits) > INT16_MAX || second->gain > 3)
+    if (ldexp(largest_sum(first->gain), intermediate_bits) > INT16_MAX || second->gain > 3 ||
+        (short_sums && result + (1 << intermediate_bits) > INT16_MAX))
         return PF_OK;
 
     const int first_bits = fraction_bits(first, largest_sum(first->gain));
-    const int second_bits = fraction_bits(second, result);
+    const int second_bits =
+        (int)pf_min(fraction_bits(second, result), short_sums ? PF_SHORT_SHIFT : INT32_MAX);
+    const int first_shift = first_bits - intermediate_bits;
+    const int second_shift = second_bits + intermediate_bits - (short_sums ? PF_SHORT_SHIFT : 0);
     const pf_taps *first_taps;
     const pf_taps *second_taps;
-    PF_TRY(pf_taps_get(first, PF_PRECISION_FIXED, first_bits, &first_taps, error));
-    PF_TRY(pf_taps_get(second, PF_PRECISION_FIXED, second_bits, &second_taps, error));
+    PF_TRY(pf_taps_get(first, PF_PRECISION_FIXED, first_bits, !vertical_first, &first_taps, error));
+    PF_TRY(
+        pf_taps_get(second, PF_PRECISION_FIXED, second_bits, vertical_first, &second_taps, error));
 
     /* The errors of a row of weights sum to 0, so they act on half of the samples' range. */
     const double first_error = first_taps->error * 255 / 2 + ldexp(0.5, -intermediate_bits);
     const double total_error = first_error * (second->gain + second_taps->error) +
-                               second_taps->error * 255 * first->gain / 2;
+                               second_taps->error * 255 * first->gain / 2 +
+                               (short_sums ? ldexp(0.5 * second->taps, -second_shift) : 0);
     if (total_error > FIXED_ERROR_LIMIT)
         return PF_OK;
 
-    const int first_shift = first_bits - intermediate_bits;
-    const int second_shift = second_bits + intermediate_bits;
     recipe->precision = PF_PRECISION_FIXED;
+    recipe->short_sums = short_sums;
+    recipe->paired = true;
     recipe->vertical = vertical_first ? first_taps : second_taps;
     recipe->horizontal = vertical_first ? second_taps : first_taps;
     recipe->vertical_shift = vertical_first ? first_shift : second_shift;
@@ -120,13 +128,14 @@ static pf_status choose_exact(pf_recipe *recipe, const pf_stage *stage, pf_error
         .precision = PF_PRECISION_EXACT,
         .order = stage->passes == PF_PASSES_EXACT_VERTICAL_FIRST ? PF_VERTICAL_FIRST
                                                                  : PF_HORIZONTAL_FIRST,
+        .paired = stage->horizontal->taps <= MOST_TRANSPOSED_TAPS,
         .vertical_shift = PF_PILLOW_BITS,
         .horizontal_shift = PF_PILLOW_BITS,
     };
-    PF_TRY(
-        pf_taps_get(stage->vertical, recipe->precision, PF_PILLOW_BITS, &recipe->vertical, error));
-    return pf_taps_get(stage->horizontal, recipe->precision, PF_PILLOW_BITS, &recipe->horizontal,
-                       error);
+    PF_TRY(pf_taps_get(stage->vertical, recipe->precision, PF_PILLOW_BITS, false, &recipe->vertical,
+                       error));
+    return pf_taps_get(stage->horizontal, recipe->precision, PF_PILLOW_BITS, recipe->paired,
+                       &recipe->horizontal, error);
 }
 
 static pf_status choose_cheapest(pf_recipe *recipe, const pf_stage *stage, pf_error *error) {
@@ -137,13 +146,17 @@ static pf_status choose_cheapest(pf_recipe *recipe, const pf_stage *stage, pf_er
                                                                       : PF_PRECISION_FLOAT32,
         .order = choose_order(stage),
     };
+    if (may_be_fixed(stage) && recipe->order == PF_HORIZONTAL_FIRST &&
+        stage->vertical->taps <= MOST_SHORT_TAPS)
+        PF_TRY(try_fixed_point(recipe, stage, MOST_INTERMEDIATE_BITS, true, error));
     if (may_be_fixed(stage))
         for (int bits = MOST_INTERMEDIATE_BITS;
              bits >= LEAST_INTERMEDIATE_BITS && recipe->precision != PF_PRECISION_FIXED; bits--)
-            PF_TRY(try_fixed_point(recipe, stage, bits, error));
+            PF_TRY(try_fixed_point(recipe, stage, bits, false, error));
     if (recipe->precision != PF_PRECISION_FIXED) {
-        PF_TRY(pf_taps_get(stage->vertical, recipe->precision, 0, &recipe->vertical, error));
-        PF_TRY(pf_taps_get(stage->horizontal, recipe->precision, 0, &recipe->horizontal, error));
+        PF_TRY(pf_taps_get(stage->vertical, recipe->precision, 0, false, &recipe->vertical, error));
+        PF_TRY(pf_taps_get(stage->horizontal, recipe->precision, 0, false, &recipe->horizontal,
+                           error));
     }
     return PF_OK;
 }
@@ -157,7 +170,8 @@ pf_status pf_recipe_choose(pf_recipe *recipe, const pf_stage *stage, pf_error *e
         recipe->blend_row = exact ? pf_blend_exact_row : pf_blend_float64_row;
     recipe->sample_dtype = sample_dtypes[recipe->precision];
     recipe->intermediate_size = exact ? 1 : pf_weight_size(recipe->precision);
-    recipe->column_size = exact ? 2 : recipe->intermediate_size;
+    recipe->column_size = recipe->paired ? 2 : recipe->intermediate_size;
+    recipe->result_size = recipe->paired ? 4 : recipe->intermediate_size;
     recipe->nanoseconds = TAP_NANOSECONDS[recipe->precision] * order_cost(stage, recipe->order) /
                           (double)(stage->horizontal->axis.size * stage->vertical->axis.size);
     return PF_OK;

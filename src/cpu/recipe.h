@@ -9,9 +9,12 @@
 typedef struct pf_recipe {
     pf_precision precision;
     pf_order order;
-    pf_row_kernel *blend_row;               /* the horizontal pass; NULL if that transposes */
-    pf_dtype sample_dtype;                  /* that the first pass reads and the second writes */
-    int64_t intermediate_size, column_size; /* of a sample between the passes, and transposed */
+    pf_row_kernel *blend_row; /* the horizontal pass; NULL if that transposes */
+    pf_dtype sample_dtype;    /* that the first pass reads and the second writes */
+    bool short_sums;          /* in the vertical pass */
+    bool paired;              /* the horizontal pass's sources */
+    /* Of a sample: between the passes, in a source column, and in a column of results. */
+    int64_t intermediate_size, column_size, result_size;
     const pf_taps *vertical, *horizontal;
     int vertical_shift, horizontal_shift;
     double nanoseconds; /* rough, for one output sample */

@@ -39,7 +39,11 @@ enum { PF_TAPS_PER_SUM = 32 };
 
 /* Output i is the sum over k < count[i] of weights[i * stride + k] * source[sources[i * stride +
  * k]]. Zero weights are left out, so they cost nothing and spread no NaN; but in integers an odd
- * count is made even with a zero weight on its last source. */
+ * count is made even with a zero weight on its last source.
+ *
+ * Integer weights for columns are paired instead: output i has `stride` of them, padded with zeros,
+ * for the sources from sources[i] on, and there is no count. All those first sources are even, or
+ * all are odd, so one may be -1. */
 typedef struct pf_taps {
     int64_t stride;
     int32_t *count, *sources;
@@ -55,6 +59,6 @@ static inline int64_t pf_weight_size(pf_precision precision) {
 /* The table lasts as long as `weights`. Fixed-point weights have `fraction_bits`, with which the
  * largest must fit an int16; for the others it is 0. */
 pf_status pf_taps_get(const pf_weights *weights, pf_precision precision, int fraction_bits,
-                      const pf_taps **taps, pf_error *error);
+                      bool paired, const pf_taps **taps, pf_error *error);
 
 #endif

@@ -70,8 +70,8 @@ static void vectors_are_used_where_present(void **state) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         choice wanted = {PF_UINT8, 90, 70, .resize.width = 31};
-        assert_explains(&wanted, __builtin_cpu_supports("avx512vnni") ? "filter_fixed_avx512"
-                                                                      : "filter_fixed_avx2");
+        assert_explains(&wanted, __builtin_cpu_supports("avx512bw") ? "filter_fixed_avx512"
+                                                                    : "filter_fixed_avx2");
         wanted.run.disable = PF_DISABLE_AVX512;
         assert_explains(&wanted, "filter_fixed_avx2");
         wanted.dtype = PF_FLOAT32;

@@ -123,7 +123,7 @@ static void check_operation(const pf_kernels *kernels, pf_op op, pf_dtype dtype,
 
 static void operations_keep_their_bounds(void **state) {
     (void)state;
-    for (int round = 0; round < 6 * ROUNDS; round++) {
+    for (int round = 0; round < case_count(6 * ROUNDS); round++) {
         rng random = rng_for("bounds", round);
         const pf_dtype dtype = round & 1 ? PF_FLOAT32 : PF_FLOAT64;
         const block inputs[] = {random_block(&random, dtype), random_block(&random, dtype)};

@@ -9,9 +9,11 @@ enum { ROUNDS = 4800, MOST_TAPS = 80, MOST_OUTPUTS = 8, FRACTION_BITS = 14, EXAC
 typedef struct trial {
     int round;
     rng random;
+    const pf_kernels *twins[TWINS];
     const pf_pass_kernels *passes[TWINS];
     bool fixed, exact, vertical_first; /* exact passes count as fixed too */
-    int64_t sample_size, intermediate_size, column_size;
+    bool even_taps;
+    int64_t sample_size, intermediate_size, column_size, result_size;
 } trial;
 
 static trial start_trial(const char *name, int round) {
@@ -23,14 +25,17 @@ static trial start_trial(const char *name, int round) {
     return (trial){
         .round = round,
         .random = rng_for(name, round),
+        .twins = {twins[PLAIN], twins[VECTOR]},
         .passes = {&twins[PLAIN]->passes[precision][order],
                    &twins[VECTOR]->passes[precision][order]},
         .fixed = fixed,
         .exact = exact,
+        .even_taps = fixed,
         .vertical_first = order == PF_VERTICAL_FIRST,
         .sample_size = fixed ? 1 : pf_weight_size(precision),
         .intermediate_size = exact ? 1 : pf_weight_size(precision),
-        .column_size = exact ? 2 : pf_weight_size(precision),
+        .column_size = fixed ? 2 : pf_weight_size(precision),
+        .result_size = fixed ? 4 : pf_weight_size(precision),
     };
 }
 
@@ -58,22 +63,39 @@ typedef union weight_rows {
     double wide[MOST_OUTPUTS * MOST_TAPS];
 } weight_rows;
 
-/* Fills a row whose magnitudes sum to less than 2, and returns its count. */
-static int fill_weights(trial *self, weight_rows *weights, int row) {
-    const int count = (int)pf_round_up(rng_size(&self->random, MOST_TAPS), self->fixed ? 2 : 1);
+/* Fills a row whose magnitudes sum to less than 2. */
+static void fill_weights(trial *self, weight_rows *weights, int first, int count) {
     for (int k = 0; k < count; k++) {
         const double weight = (2.4 * rng_unit(&self->random) - 0.5) / count;
         if (self->exact)
-            pf_split_weight(weights->split, row * MOST_TAPS + k,
-                            (int32_t)ldexp(weight, EXACT_BITS));
+            pf_split_weight(weights->split, first + k, (int32_t)ldexp(weight, EXACT_BITS));
         else if (self->fixed)
-            weights->fixed[row * MOST_TAPS + k] = (int16_t)ldexp(weight, FRACTION_BITS);
+            weights->fixed[first + k] = (int16_t)ldexp(weight, FRACTION_BITS);
         else if (self->sample_size == sizeof(float))
-            weights->real[row * MOST_TAPS + k] = (float)weight;
+            weights->real[first + k] = (float)weight;
         else
-            weights->wide[row * MOST_TAPS + k] = weight;
+            weights->wide[first + k] = weight;
     }
-    return count;
+}
+
+static int random_taps(trial *self, int most) {
+    return (int)pf_round_up(rng_size(&self->random, most), self->even_taps ? 2 : 1);
+}
+
+/* Of one row, or of two that share some of their sources. */
+static pf_row_blend random_blend(trial *self, weight_rows weights[2], bool two, int most_taps) {
+    const int taps = random_taps(self, most_taps), odd = self->even_taps;
+    pf_row_blend blend = {.weights = {weights, weights + 1}, .taps = taps};
+    blend.first_stop = two ? (int)pf_round_up(rng_int(&self->random, 1, taps), odd + 1) : taps;
+    blend.second_start =
+        two ? (int)rng_int(&self->random, 0, pf_min(blend.first_stop, taps - 1)) & ~odd : taps;
+    fill_weights(self, weights, 0, taps);
+    fill_weights(self, weights + 1, 0, taps);
+    return blend;
+}
+
+static pf_upcoming random_upcoming(trial *self) {
+    return (pf_upcoming){.row_lines = 7, .pitch = 4000, .lines = rng_int(&self->random, 0, 50)};
 }
 
 /* Floats differ by the roundings that FMA leaves out; all else must be the same. */
@@ -109,139 +131,192 @@ static void place_rows(trial *self, const arenas *memory, const void **rows, int
         rows[k] = run + pf_min(pf_max(rng_int(&self->random, -20, slack + 20), 0), slack) * size;
 }
 
+/* Runs both twins on rows of `count` samples of those sizes. */
+static void compare_rows(trial *self, const arenas *memory, pf_rows_kernel *const kernels[TWINS],
+                         pf_row_blend blend, int64_t count, int64_t in_size, int64_t out_size) {
+    enum { MOST_ROWS = 400 };
+    const void *rows[MOST_ROWS];
+    const int outputs = blend.second_start < blend.taps ? 2 : 1;
+    place_rows(self, memory, rows, blend.taps, count, in_size);
+    blend.rows = rows;
+    blend.upcoming = random_upcoming(self);
+    const int64_t out = arena_place(memory->input, outputs * count * out_size,
+                                    out_size == 2 ? 2 : 1, &self->random);
+    for (int twin = 0; twin < TWINS; twin++) {
+        for (int row = 0; row < outputs; row++)
+            blend.out[row] = memory->outputs[twin].bytes + out + row * count * out_size;
+        kernels[twin](&blend, count);
+    }
+    compare(self, memory, out, outputs * count, "blend_rows");
+}
+
 static void vertical_passes_agree(void **state) {
-    const arenas *memory = *state;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < case_count(ROUNDS); round++) {
         trial self = start_trial("vertical", round);
-        const int64_t in_size = self.vertical_first ? self.sample_size : self.intermediate_size;
-        const int64_t out_size = self.vertical_first ? self.intermediate_size : self.sample_size;
-        const int64_t count = rng_size(&self.random, 1000);
-        weight_rows weights;
-        const void *rows[MOST_TAPS];
-        const pf_row_blend blend = {
-            .rows = rows,
-            .weights = &weights,
-            .taps = fill_weights(&self, &weights, 0),
-            .shift = self.exact            ? EXACT_BITS
-                     : self.vertical_first ? FRACTION_BITS - 6
-                                           : FRACTION_BITS + 3,
-            .upcoming = {memory->input.bytes, 3000, 4000, rng_int(&self.random, 0, 3)},
-        };
-        place_rows(&self, memory, rows, blend.taps, count, in_size);
-        const int64_t out =
-            arena_place(memory->input, count * out_size, out_size == 2 ? 2 : 1, &self.random);
-        for (int twin = 0; twin < TWINS; twin++)
-            self.passes[twin]->blend_rows(memory->outputs[twin].bytes + out, &blend, count);
-        compare(&self, memory, out, count, "blend_rows");
+        const bool two = !self.exact && rng_one_in(&self.random, 2);
+        weight_rows weights[2];
+        pf_row_blend blend =
+            random_blend(&self, weights, two, two && !self.fixed ? PF_TAPS_PER_SUM : MOST_TAPS);
+        blend.shift = self.exact            ? EXACT_BITS
+                      : self.vertical_first ? FRACTION_BITS - 6
+                                            : FRACTION_BITS + 3;
+        pf_rows_kernel *const kernels[] = {self.passes[PLAIN]->blend_rows,
+                                           self.passes[VECTOR]->blend_rows};
+        compare_rows(&self, *state, kernels, blend, rng_size(&self.random, 1000),
+                     self.vertical_first ? self.sample_size : self.intermediate_size,
+                     self.vertical_first ? self.intermediate_size : self.sample_size);
+    }
+}
+
+static void short_sums_agree(void **state) {
+    for (int round = 0; round < case_count(ROUNDS); round++) {
+        trial self = start_trial("short", round);
+        if (!self.fixed || self.exact)
+            continue;
+        weight_rows weights[2];
+        self.even_taps = false;
+        pf_row_blend blend = random_blend(&self, weights, rng_one_in(&self.random, 2), 9);
+        blend.shift = (int)rng_int(&self.random, 3, 6);
+        pf_rows_kernel *const kernels[] = {self.twins[PLAIN]->blend_short_rows,
+                                           self.twins[VECTOR]->blend_short_rows};
+        compare_rows(&self, *state, kernels, blend, rng_size(&self.random, 1000), 2, 1);
     }
 }
 
 static void long_vertical_passes_agree(void **state) {
     enum { MOST = 400 };
-    const arenas *memory = *state;
-    for (int round = 0; round < ROUNDS / 12; round++) {
+    for (int round = 0; round < case_count(ROUNDS / 12); round++) {
         trial self = start_trial("long", round);
         if (!self.fixed || self.exact || !self.vertical_first)
             continue;
         int16_t weights[MOST];
-        const void *rows[MOST];
-        const pf_row_blend blend = {.rows = rows,
-                                    .weights = weights,
-                                    .taps = 2 * (int)rng_int(&self.random, MOST / 4, MOST / 2),
-                                    .shift = FRACTION_BITS - 2};
+        pf_row_blend blend = {.weights = {weights}, .shift = FRACTION_BITS - 2};
+        blend.taps = 2 * (int)rng_int(&self.random, MOST / 4, MOST / 2);
+        blend.second_start = blend.first_stop = blend.taps;
         for (int k = 0; k < blend.taps; k++)
             weights[k] = (int16_t)rng_int(&self.random, -200, 400);
         const int64_t count = rng_int(&self.random, 0, 2) * 4096 + rng_size(&self.random, 300);
-        place_rows(&self, memory, rows, blend.taps, count, 1);
-        const int64_t out = arena_place(memory->input, count * 2, 2, &self.random);
-        for (int twin = 0; twin < TWINS; twin++)
-            self.passes[twin]->blend_rows(memory->outputs[twin].bytes + out, &blend, count);
-        compare(&self, memory, out, count, "blend_rows");
+        pf_rows_kernel *const kernels[] = {self.passes[PLAIN]->blend_rows,
+                                           self.passes[VECTOR]->blend_rows};
+        compare_rows(&self, *state, kernels, blend, count, 1, 2);
     }
 }
 
 /* Results must not depend on tiles, although a row's length decides which loop computes it. */
 static void a_sample_rounds_alike_in_any_row(void **state) {
     const arenas *memory = *state;
-    for (int round = 0; round < ROUNDS / 4; round++) {
+    for (int round = 0; round < case_count(ROUNDS / 4); round++) {
         enum { LONGEST = 300 };
         trial self = start_trial("lengths", round);
         if (self.fixed)
             continue;
-        weight_rows weights;
+        weight_rows weights[2];
         const void *rows[MOST_TAPS];
-        const pf_row_blend blend = {
-            .rows = rows, .weights = &weights, .taps = fill_weights(&self, &weights, 0)};
+        pf_row_blend blend = random_blend(&self, weights, false, MOST_TAPS);
+        blend.rows = rows;
         place_rows(&self, memory, rows, blend.taps, LONGEST, self.sample_size);
         const int64_t count = rng_size(&self.random, LONGEST);
         double whole[LONGEST];
         double part[LONGEST];
-        self.passes[VECTOR]->blend_rows(whole, &blend, LONGEST);
-        self.passes[VECTOR]->blend_rows(part, &blend, count);
+        blend.out[0] = whole;
+        self.passes[VECTOR]->blend_rows(&blend, LONGEST);
+        blend.out[0] = part;
+        self.passes[VECTOR]->blend_rows(&blend, count);
         assert_memory_equal(whole, part, count * self.sample_size);
     }
 }
 
 static void horizontal_passes_agree(void **state) {
     const arenas *memory = *state;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < case_count(ROUNDS); round++) {
         trial self = start_trial("horizontal", round);
         const int64_t channels = rng_int(&self.random, 1, 9);
-        const int64_t width = rng_size(&self.random, 30);
-        const int64_t origin = rng_int(&self.random, 0, 1000);
-        const int64_t start = rng_int(&self.random, 0, MOST_OUTPUTS - 1);
-        const int64_t stop = rng_int(&self.random, start + 1, MOST_OUTPUTS);
+        const int stride = random_taps(&self, MOST_TAPS);
+        const int64_t spare = rng_size(&self.random, 15) - 1;
+        const int64_t width = self.fixed ? stride + 2 * spare : spare + 1;
+        pf_column_blend blend = {.origin = rng_int(&self.random, -1, 1000),
+                                 .start = rng_int(&self.random, 0, MOST_OUTPUTS - 1),
+                                 .channels = channels,
+                                 .shift = self.exact ? EXACT_BITS : FRACTION_BITS};
+        blend.stop = rng_int(&self.random, blend.start + 1, MOST_OUTPUTS);
+        blend.upcoming[round % 2] = random_upcoming(&self);
         weight_rows weights;
         int32_t counts[MOST_OUTPUTS];
         int32_t sources[MOST_OUTPUTS * MOST_TAPS];
-        for (int x = 0; x < MOST_OUTPUTS; x++)
-            counts[x] = fill_weights(&self, &weights, x);
-        for (size_t i = 0; i < PF_COUNT(sources); i++)
-            sources[i] = (int32_t)(origin + rng_int(&self.random, 0, width - 1));
+        for (int x = 0; x < MOST_OUTPUTS; x++) {
+            counts[x] = rng_one_in(&self.random, 4) ? random_taps(&self, stride) : stride;
+            fill_weights(&self, &weights, x * stride, self.fixed ? stride : counts[x]);
+        }
+        for (int i = 0; i < MOST_OUTPUTS * stride; i++)
+            sources[i] =
+                (int32_t)(blend.origin + rng_int(&self.random, 0, spare) * (self.fixed ? 2 : 1));
         const pf_taps taps = {
-            .stride = MOST_TAPS, .count = counts, .sources = sources, .weights = &weights};
+            .stride = stride, .count = counts, .sources = sources, .weights = &weights};
+        blend.taps = &taps;
 
-        const int64_t pixel = channels * PF_BAND * self.column_size;
-        char *columns = memory->input.bytes +
-                        arena_place(memory->input, width * pixel, PF_CACHE_LINE, &self.random);
-        fill_samples(&self, columns, width * channels * PF_BAND, self.column_size);
+        const int64_t samples = width * channels * PF_BAND;
+        const int64_t results = (blend.stop - blend.start) * channels * PF_BAND;
+        char *columns = memory->input.bytes + arena_place(memory->input, samples * self.column_size,
+                                                          PF_CACHE_LINE, &self.random);
+        fill_samples(&self, columns, samples, self.column_size);
+        blend.columns = columns;
         const int64_t out =
-            arena_place(memory->input, (stop - start) * pixel, PF_CACHE_LINE, &self.random);
-        for (int twin = 0; twin < TWINS; twin++)
-            self.passes[twin]->blend_columns(memory->outputs[twin].bytes + out, columns, origin,
-                                             &taps, start, stop, channels,
-                                             self.exact ? EXACT_BITS : FRACTION_BITS);
-        compare(&self, memory, out, (stop - start) * channels * PF_BAND, "blend_columns");
+            arena_place(memory->input, results * self.result_size, PF_CACHE_LINE, &self.random);
+        for (int twin = 0; twin < TWINS; twin++) {
+            blend.out = memory->outputs[twin].bytes + out;
+            self.passes[twin]->blend_columns(&blend);
+        }
+        compare(&self, memory, out, results, "blend_columns");
     }
 }
 
-static void transposes_agree(void **state) {
+static void columns_agree(void **state) {
     const arenas *memory = *state;
-    for (int round = 0; round < ROUNDS; round++) {
-        trial self = start_trial("transposes", round);
-        const int64_t in_size = self.vertical_first ? self.intermediate_size : self.sample_size;
-        const int64_t out_size = self.vertical_first ? self.sample_size : self.intermediate_size;
+    for (int round = 0; round < case_count(ROUNDS); round++) {
+        trial self = start_trial("columns", round);
+        const int64_t size = self.vertical_first ? self.intermediate_size : self.sample_size;
+        const int64_t channels = rng_size(&self.random, 9), width = rng_size(&self.random, 100);
+        const int64_t start = rng_size(&self.random, width) - 1 - (self.fixed ? round / 16 % 2 : 0);
+        int64_t stop =
+            rng_one_in(&self.random, 2) ? width : rng_int(&self.random, start + 1, width);
+        stop += self.fixed ? (stop - start) % 2 : 0;
+        const int64_t columns =
+            arena_place(memory->input, (stop - start) * channels * PF_BAND * self.column_size,
+                        PF_CACHE_LINE, &self.random);
+        const void *rows[PF_BAND];
+        place_rows(&self, memory, rows, PF_BAND, width * channels, size);
+        for (int twin = 0; twin < TWINS; twin++)
+            self.passes[twin]->to_columns(memory->outputs[twin].bytes + columns, rows, start, stop,
+                                          width, channels);
+        assert_arenas_equal(memory->outputs, "to_columns", round);
+    }
+}
+
+static void rows_agree(void **state) {
+    const arenas *memory = *state;
+    for (int round = 0; round < case_count(ROUNDS); round++) {
+        trial self = start_trial("rows", round);
+        const int64_t size = self.vertical_first ? self.sample_size : self.intermediate_size;
         const int64_t start = rng_size(&self.random, 40) - 1;
         const int64_t count = rng_size(&self.random, 200);
-        const int64_t columns = arena_place(memory->input, count * PF_BAND * self.column_size,
-                                            PF_CACHE_LINE, &self.random);
+        char *columns =
+            memory->input.bytes + arena_place(memory->input, count * PF_BAND * self.result_size,
+                                              PF_CACHE_LINE, &self.random);
+        /* Results of every magnitude, so that some saturate. */
+        for (int64_t i = 0; self.fixed && i < count * PF_BAND; i++)
+            ((int32_t *)columns)[i] =
+                (int32_t)(rng_size(&self.random, 1 << 17) - rng_size(&self.random, 1 << 17));
+        if (!self.fixed)
+            fill_samples(&self, columns, count * PF_BAND, self.result_size);
 
-        const void *rows[PF_BAND];
-        place_rows(&self, memory, rows, PF_BAND, start + count, in_size);
-        for (int twin = 0; twin < TWINS; twin++)
-            self.passes[twin]->to_columns(memory->outputs[twin].bytes + columns, rows, start,
-                                          count);
-        assert_arenas_equal(memory->outputs, "to_columns", round);
-
-        const int64_t pitch = (start + count) * out_size;
+        const int64_t pitch = (start + count) * size;
         const int64_t top =
-            arena_place(memory->input, PF_BAND * pitch, out_size == 2 ? 2 : 1, &self.random);
-        fill_samples(&self, memory->input.bytes + columns, count * PF_BAND, self.column_size);
+            arena_place(memory->input, PF_BAND * pitch, size == 2 ? 2 : 1, &self.random);
         for (int twin = 0; twin < TWINS; twin++) {
             void *outputs[PF_BAND];
             for (int row = 0; row < PF_BAND; row++)
                 outputs[row] = memory->outputs[twin].bytes + top + row * pitch;
-            self.passes[twin]->to_rows(outputs, memory->input.bytes + columns, start, count);
+            self.passes[twin]->to_rows(outputs, columns, start, count);
         }
         assert_arenas_equal(memory->outputs, "to_rows", round);
     }
@@ -250,10 +325,12 @@ static void transposes_agree(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TWIN_TEST(vertical_passes_agree),
+        TWIN_TEST(short_sums_agree),
         TWIN_TEST(long_vertical_passes_agree),
         TWIN_TEST(a_sample_rounds_alike_in_any_row),
         TWIN_TEST(horizontal_passes_agree),
-        TWIN_TEST(transposes_agree),
+        TWIN_TEST(columns_agree),
+        TWIN_TEST(rows_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,15 +4,12 @@
 
 #include "core/status.h"
 #include "cpu/kernels.h"
+#include "support/harness.h"
 #include "support/random.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 enum { PLAIN, VECTOR, TWINS };
 

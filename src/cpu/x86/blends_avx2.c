@@ -1,10 +1,8 @@
 /* The resampler's arithmetic, compiled for AVX2. */
-#include "cpu/x86/exact_blends.h"
-#include "cpu/x86/fixed_blends.h"
-#include "cpu/x86/float_blends.h"
+#include "cpu/simd/column_blends.h"
+#include "cpu/simd/row_blends.h"
 
 void pf_init_blends_avx2(pf_kernels *kernels) {
-    install_fixed_blends(kernels);
-    install_exact_blends(kernels);
-    install_float_blends(kernels);
+    install_row_blends(kernels);
+    install_column_blends(kernels);
 }

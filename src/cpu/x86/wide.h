@@ -18,6 +18,9 @@ typedef __m256d wide_double;
 
 enum { VECTOR = sizeof(wide_int) };
 
+/* As wide_int, a sum would change type at each addition, and gcc would keep it in two registers. */
+typedef int32_t wide_sum __attribute__((vector_size(VECTOR)));
+
 typedef wide_int __attribute__((aligned(1), may_alias)) unaligned_wide;
 
 PF_INLINE wide_int load_wide(const void *from) {
@@ -32,6 +35,15 @@ PF_INLINE void store_wide(void *to, wide_int value) {
 PF_INLINE wide_int in_register(wide_int value) {
     __asm__("" : "+v"(value));
     return value;
+}
+
+/* a * b + c, rounded once. */
+PF_INLINE wide_float fma_floats(wide_float a, wide_float b, wide_float c) {
+    return WIDE(fmadd_ps)(a, b, c);
+}
+
+PF_INLINE wide_double fma_doubles(wide_double a, wide_double b, wide_double c) {
+    return WIDE(fmadd_pd)(a, b, c);
 }
 
 #endif

@@ -1,5 +1,6 @@
-/* Conversions of uint8 with AVX-512, whose masks let a vector stop at the last byte. */
-#include "cpu/x86/wide.h"
+/* What programs gain from AVX-512: wider curves, and conversions of uint8 whose masks let a vector
+ * stop at the last byte. */
+#include "cpu/simd/curves.h"
 
 PF_INLINE __mmask64 first_lanes(int64_t count) {
     return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
@@ -47,7 +48,8 @@ static void unpack_channel(void *block, const uint8_t *from, int stride, int cou
     }
 }
 
-void pf_init_convert_avx512(pf_kernels *kernels) {
+void pf_init_blocks_avx512(pf_kernels *kernels) {
+    install_curves(kernels);
     kernels->unpack[PF_UINT8] = unpack_uint8;
     kernels->pack[PF_UINT8] = pack_uint8;
     kernels->unpack_channel = unpack_channel;

@@ -1,31 +1,32 @@
-/* Between interleaved channels and planes, and between rows and columns, with AVX2.
+/* Between interleaved channels and planes, and between rows and columns.
  *
  * 16 bytes of one plane belong with n pieces of 16 bytes of n interleaved channels, whatever the
  * size of an element. Each direction is then n byte shuffles for every piece, whose masks are
- * tabulated. The two halves of a vector hold two such groups. */
-#include "cpu/x86/vectors.h"
+ * tabulated. Each lane of a vector holds such a group. */
+#ifndef PF_CPU_SIMD_MOVES_H
+#define PF_CPU_SIMD_MOVES_H
 
-#include <string.h>
+#include "cpu/simd/lanes.h"
 
-enum { PIECE = 16, SIZES = 4, MOST_CHANNELS = 4, NO_BYTE = 0x80 };
+enum { SIZES = 4, MOST_CHANNELS = 4 };
 
 /* For one size of element and one number of channels. */
 typedef struct shuffles {
-    uint8_t gather[MOST_CHANNELS][PIECE];                    /* by piece */
-    uint8_t interleave[MOST_CHANNELS][MOST_CHANNELS][PIECE]; /* by piece and plane */
+    uint8_t gather[MOST_CHANNELS][LANE];                    /* by piece */
+    uint8_t interleave[MOST_CHANNELS][MOST_CHANNELS][LANE]; /* by piece and plane */
 } shuffles;
 
 static shuffles channel_shuffles[SIZES][MOST_CHANNELS + 1];
-static uint8_t reversals[SIZES][PIECE], repetitions[SIZES][PIECE];
+static uint8_t reversals[SIZES][LANE], repetitions[SIZES][LANE];
 
 static void tabulate_channels(shuffles *masks, int size, int channels) {
     memset(masks, NO_BYTE, sizeof(*masks));
-    for (int byte = 0; byte < channels * PIECE; byte++) {
+    for (int byte = 0; byte < channels * LANE; byte++) {
         const int plane = byte / size % channels;
         const int in_plane = byte / (size * channels) * size + byte % size;
-        masks->interleave[byte / PIECE][plane][byte % PIECE] = (uint8_t)in_plane;
+        masks->interleave[byte / LANE][plane][byte % LANE] = (uint8_t)in_plane;
         if (plane == 0)
-            masks->gather[byte / PIECE][in_plane] = (uint8_t)(byte % PIECE);
+            masks->gather[byte / LANE][in_plane] = (uint8_t)(byte % LANE);
     }
 }
 
@@ -34,22 +35,27 @@ static int size_index(int size) {
     return size <= 8 && (size & (size - 1)) == 0 ? __builtin_ctz(size) : -1;
 }
 
-PF_INLINE __m256i shuffle(__m256i bytes, const uint8_t *mask) {
-    return _mm256_shuffle_epi8(bytes, _mm256_broadcastsi128_si256(load_128(mask)));
+PF_INLINE wide_int shuffle_by(wide_int bytes, const uint8_t *mask) {
+    return shuffle(bytes, repeat_lane(mask));
+}
+
+/* The same piece of the group in the last lane. */
+PF_INLINE int64_t last_lane_offset(int64_t piece, int64_t channels) {
+    return ((LANES - 1) * channels + piece) * LANE;
 }
 
 /* Reads on to the next element after the last that it writes. */
 PF_INLINE void gather_channel(char *restrict to, const char *from, int64_t bytes,
                               const shuffles *masks, int64_t channels) {
-    FOR_EACH_VECTOR(i, bytes, 32) {
+    FOR_EACH_VECTOR(i, bytes, VECTOR) {
         const char *group = from + i * channels;
-        __m256i plane = _mm256_setzero_si256();
+        wide_int plane = {0};
         for (int64_t piece = 0; piece < channels; piece++) {
-            const __m256i mixed =
-                load_halves(group + piece * PIECE, group + (channels + piece) * PIECE);
-            plane = _mm256_or_si256(plane, shuffle(mixed, masks->gather[piece]));
+            const wide_int mixed =
+                load_lanes(group + piece * LANE, group + last_lane_offset(piece, channels));
+            plane |= shuffle_by(mixed, masks->gather[piece]);
         }
-        store_256(to + i, plane);
+        store_wide(to + i, plane);
     }
 }
 
@@ -59,20 +65,21 @@ static void gather(void *to, const void *from, int64_t stride, int count, int si
     const int64_t last = bytes - size;
     char *output = to;
     const char *input = from;
-    if (index < 0 || last < 32 || stride == size || stride < -size ||
+    if (index < 0 || last < VECTOR || stride == size || stride < -size ||
         stride > (int64_t)MOST_CHANNELS * size || (stride & (size - 1))) {
         pf_copy_strided(to, size, from, stride, count, size);
     } else if (stride == 0) {
         int64_t element = 0;
         memcpy(&element, from, size);
-        const __m256i repeated = shuffle(_mm256_set1_epi64x(element), repetitions[index]);
-        FOR_EACH_VECTOR(i, bytes, 32) {
-            store_256(output + i, repeated);
+        const wide_int repeated = shuffle_by((wide_int){0} + element, repetitions[index]);
+        FOR_EACH_VECTOR(i, bytes, VECTOR) {
+            store_wide(output + i, repeated);
         }
     } else if (stride < 0) {
-        FOR_EACH_VECTOR(i, bytes, 32) {
+        FOR_EACH_VECTOR(i, bytes, VECTOR) {
             const char *end = input + (size - i);
-            store_256(output + i, shuffle(load_halves(end - 16, end - 32), reversals[index]));
+            store_wide(output + i,
+                       shuffle_by(load_lanes(end - LANE, end - VECTOR), reversals[index]));
         }
     } else {
         const int64_t channels = stride >> index;
@@ -89,14 +96,14 @@ static void gather(void *to, const void *from, int64_t stride, int count, int si
 
 PF_INLINE void interleave_channels(char *restrict to, const void *const *planes, int64_t bytes,
                                    const shuffles *masks, int64_t channels) {
-    FOR_EACH_VECTOR(i, bytes, 32) {
+    FOR_EACH_VECTOR(i, bytes, VECTOR) {
         char *group = to + i * channels;
         for (int64_t piece = 0; piece < channels; piece++) {
-            __m256i mixed = _mm256_setzero_si256();
+            wide_int mixed = {0};
             for (int64_t plane = 0; plane < channels; plane++)
-                mixed = _mm256_or_si256(mixed, shuffle(load_256((const char *)planes[plane] + i),
-                                                       masks->interleave[piece][plane]));
-            store_halves(group + piece * PIECE, group + (channels + piece) * PIECE, mixed);
+                mixed |= shuffle_by(load_wide((const char *)planes[plane] + i),
+                                    masks->interleave[piece][plane]);
+            store_lanes(group + piece * LANE, group + last_lane_offset(piece, channels), mixed);
         }
     }
 }
@@ -104,7 +111,7 @@ PF_INLINE void interleave_channels(char *restrict to, const void *const *planes,
 static void interleave(void *to, const void *const *planes, int plane_count, int count, int size) {
     const int index = size_index(size);
     const int64_t bytes = (int64_t)count * size;
-    if (index < 0 || bytes < 32 || plane_count < 2 || plane_count > MOST_CHANNELS) {
+    if (index < 0 || bytes < VECTOR || plane_count < 2 || plane_count > MOST_CHANNELS) {
         pf_kernels_get(PF_DISABLE_SIMD)->interleave(to, planes, plane_count, count, size);
         return;
     }
@@ -117,57 +124,36 @@ static void interleave(void *to, const void *const *planes, int plane_count, int
         interleave_channels(to, planes, bytes, masks, 4);
 }
 
-#define UNPACK(half, a, b, size)                                                                   \
-    ((size) == 1   ? _mm256_unpack##half##_epi8(a, b)                                              \
-     : (size) == 2 ? _mm256_unpack##half##_epi16(a, b)                                             \
-     : (size) == 4 ? _mm256_unpack##half##_epi32(a, b)                                             \
-                   : _mm256_unpack##half##_epi64(a, b))
-
 /* Elements of 3 bytes take 4 in a vector. */
-PF_INLINE __m128i load_triples(const char *from) {
-    const __m128i bytes = _mm_unpacklo_epi64(_mm_loadu_si64(from), _mm_loadu_si64(from + 4));
-    return _mm_shuffle_epi8(bytes,
-                            _mm_setr_epi8(0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 12, 0, 13, 14, 15, 0));
+PF_INLINE wide_int load_line(const char *first, const char *second, int64_t size) {
+    static const uint8_t spread[LANE] = {0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 12, 0, 13, 14, 15, 0};
+    if (size != 3)
+        return load_lanes(first, second);
+    return shuffle_by(join_lanes(load_two(first, first + 4, 8), load_two(second, second + 4, 8)),
+                      spread);
 }
 
-PF_INLINE __m256i load_line(const char *low, const char *high, int64_t size) {
-    return size == 3 ? _mm256_set_m128i(load_triples(high), load_triples(low))
-                     : load_halves(low, high);
+PF_INLINE void store_line(char *to, wide_int line, int64_t size) {
+    static const uint8_t triples[LANE] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+    if (size == 3)
+        store_three_quarters(to, shuffle_by(line, triples));
+    else
+        store_wide(to, line);
 }
 
-PF_INLINE void store_line(char *to, __m256i line, int64_t size) {
-    static const uint8_t triples[PIECE] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
-    if (size == 3) {
-        line = _mm256_permutevar8x32_epi32(shuffle(line, triples),
-                                           _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
-        store_128(to, _mm256_castsi256_si128(line));
-        _mm_storeu_si64(to + PIECE, _mm256_extracti128_si256(line, 1));
-    } else {
-        store_256(to, line);
-    }
-}
-
-/* Two squares at a time, each as wide as a piece. As many perfect shuffles of the vectors as their
- * number has bits are a transposition. */
+/* A square in each lane. */
 PF_INLINE void transpose_squares(char *to, int64_t pitch, const char *from, int64_t column_stride,
                                  int64_t rows, int64_t columns, int64_t size) {
-    const int64_t lane = size == 3 ? 4 : size, side = PIECE / lane;
-    FOR_EACH_VECTOR(column, columns, 2 * side) {
+    const int64_t element = size == 3 ? 4 : size, side = LANE / element;
+    FOR_EACH_VECTOR(column, columns, LANES * side) {
         FOR_EACH_VECTOR(row, rows, side) {
             const char *corner = from + column * column_stride + row * size;
-            __m256i lines[PIECE], mixed[PIECE];
-            for (int64_t i = 0; i < side; i++)
-                lines[i] = load_line(corner + i * column_stride,
-                                     corner + (side + i) * column_stride, size);
-            for (int64_t round = 1; round < side; round *= 2) {
-                for (int64_t i = 0; i < side / 2; i++) {
-                    mixed[2 * i] = UNPACK(lo, lines[i], lines[i + side / 2], lane);
-                    mixed[2 * i + 1] = UNPACK(hi, lines[i], lines[i + side / 2], lane);
-                }
-                for (int64_t i = 0; i < side; i++)
-                    lines[i] = mixed[i];
-            }
-            for (int64_t i = 0; i < side; i++)
+            wide_int lines[LANE];
+            UNROLLED for (int64_t i = 0; i < side; i++) lines[i] =
+                load_line(corner + i * column_stride,
+                          corner + ((LANES - 1) * side + i) * column_stride, size);
+            weave(lines, side, element);
+            UNROLLED for (int64_t i = 0; i < side; i++)
                 store_line(to + (row + i) * pitch + column * size, lines[i], size);
         }
     }
@@ -175,8 +161,8 @@ PF_INLINE void transpose_squares(char *to, int64_t pitch, const char *from, int6
 
 static void transpose(void *to, int64_t pitch, const void *from, int64_t row_stride,
                       int64_t column_stride, int64_t rows, int64_t columns, int size) {
-    if ((size_index(size) < 0 && size != 3) || pf_abs(row_stride) != size || rows * size < PIECE ||
-        columns * size < 2 * (int64_t)PIECE)
+    if ((size_index(size) < 0 && size != 3) || pf_abs(row_stride) != size || rows * size < LANE ||
+        columns * size < VECTOR)
         pf_kernels_get(PF_DISABLE_SIMD)
             ->transpose(to, pitch, from, row_stride, column_stride, rows, columns, size);
     else if (row_stride < 0)
@@ -194,13 +180,13 @@ static void transpose(void *to, int64_t pitch, const void *from, int64_t row_str
         transpose_squares(to, pitch, from, column_stride, rows, columns, 8);
 }
 
-void pf_init_move_avx2(pf_kernels *kernels) {
+static inline void install_moves(pf_kernels *kernels) {
     for (int index = 0; index < SIZES; index++) {
         const int size = 1 << index;
         for (int channels = 2; channels <= MOST_CHANNELS; channels++)
             tabulate_channels(&channel_shuffles[index][channels], size, channels);
-        for (int byte = 0; byte < PIECE; byte++) {
-            reversals[index][byte] = (uint8_t)(PIECE - size - byte / size * size + byte % size);
+        for (int byte = 0; byte < LANE; byte++) {
+            reversals[index][byte] = (uint8_t)(LANE - size - byte / size * size + byte % size);
             repetitions[index][byte] = (uint8_t)(byte % size);
         }
     }
@@ -208,3 +194,5 @@ void pf_init_move_avx2(pf_kernels *kernels) {
     kernels->transpose = transpose;
     kernels->interleave = interleave;
 }
+
+#endif

@@ -1,0 +1,281 @@
+/* The vertical pass. A step keeps four vectors of sums for each of up to two rows, which share the
+ * loading and widening of their sources. */
+#ifndef PF_CPU_SIMD_ROW_BLENDS_H
+#define PF_CPU_SIMD_ROW_BLENDS_H
+
+#include "cpu/fetch.h"
+#include "cpu/simd/wide.h"
+
+enum { ROW_SUMS = 4, FIRST_ROW = 1, SECOND_ROW = 2, BOTH_ROWS = 3 };
+
+/* Runs add(..., first tap, last tap, rows that have those taps) over a blend's taps. */
+#define ADD_ALL_TAPS(blend, two, add, ...)                                                         \
+    do {                                                                                           \
+        add(__VA_ARGS__, 0, (blend)->second_start, FIRST_ROW);                                     \
+        if (two) {                                                                                 \
+            add(__VA_ARGS__, (blend)->second_start, (blend)->first_stop, BOTH_ROWS);               \
+            add(__VA_ARGS__, (blend)->first_stop, (blend)->taps, SECOND_ROW);                      \
+        }                                                                                          \
+    } while (false)
+
+/* Calls kernel(a copy of the blend, which no store can alias; whether it has two rows; ...). */
+#define WITH_ROWS(blend, kernel, ...)                                                              \
+    do {                                                                                           \
+        const pf_row_blend copy = *(blend);                                                        \
+        if (copy.out[1])                                                                           \
+            kernel(&copy, true, __VA_ARGS__);                                                      \
+        else                                                                                       \
+            kernel(&copy, false, __VA_ARGS__);                                                     \
+    } while (false)
+
+/* Rows whose pitch has a large power of two in it share a few sets of L1, and evict one another.
+ * Steps that begin at a cache line never need a line twice. */
+PF_INLINE int64_t bytes_into_line(const void *address) {
+    return (int64_t)((uintptr_t)address % PF_CACHE_LINE);
+}
+
+PF_INLINE const char *row_at(const pf_row_blend *blend, int64_t k, int64_t offset) {
+    return (const char *)blend->rows[k] + offset;
+}
+
+/* ---- 32-bit sums. An exact row keeps those of its weights' halves as if they were two rows. */
+
+typedef enum integer_pass { FROM_BYTES, TO_BYTES, EXACT } integer_pass;
+
+PF_INLINE void add_integer_taps(wide_sum sums[2][ROW_SUMS], const pf_row_blend *blend, int64_t i,
+                                integer_pass pass, int64_t first, int64_t last, int rows) {
+    for (int64_t k = first; k < last; k += 2) {
+        wide_int taps[ROW_SUMS];
+        if (pass == TO_BYTES)
+            load_two_word_rows(taps, row_at(blend, k, 2 * i), row_at(blend, k + 1, 2 * i));
+        else
+            load_two_byte_rows(taps, row_at(blend, k, i), row_at(blend, k + 1, i));
+        UNROLLED for (int64_t j = 0; j < 2; j++) {
+            if (pass == EXACT)
+                add_products(sums[j], taps, ROW_SUMS,
+                             splat_pair((const int16_t *)blend->weights[0] + 2 * (k + j)));
+            else if (rows >> j & 1)
+                add_products(sums[j], taps, ROW_SUMS,
+                             splat_pair((const int16_t *)blend->weights[j] + k));
+        }
+    }
+}
+
+PF_INLINE void store_integers(char *out, int64_t i, const wide_sum sums[ROW_SUMS], wide_sum shift,
+                              integer_pass pass) {
+    const wide_int low = narrow_to_words(sums[0] >> shift, sums[1] >> shift);
+    const wide_int high = narrow_to_words(sums[2] >> shift, sums[3] >> shift);
+    if (pass == FROM_BYTES)
+        store_alternate_lanes(out + 2 * i, low, high);
+    else if (pass == TO_BYTES)
+        store_wide(out + i, put_in_order(narrow_to_bytes(low, high)));
+    else
+        store_wide(out + i, narrow_to_bytes(low, high));
+}
+
+PF_INLINE void blend_integer_rows(const pf_row_blend *blend, bool two, int64_t count,
+                                  integer_pass pass) {
+    const wide_sum half = splat_sum(1 << (blend->shift - 1));
+    const wide_sum shift = (wide_sum)in_register((wide_int)splat_sum(blend->shift));
+    const int64_t lead = pass == TO_BYTES ? 0 : bytes_into_line(blend->rows[0]) % VECTOR;
+    pf_fetcher ahead = pf_fetcher_start(blend->upcoming, count / VECTOR);
+    FOR_EACH_VECTOR_FROM(i, count, VECTOR, lead) {
+        pf_fetcher_step(&ahead);
+        wide_sum sums[2][ROW_SUMS] = {{half, half, half, half}};
+        UNROLLED for (int v = 0; v < ROW_SUMS; v++) sums[1][v] =
+            pass == EXACT ? splat_sum(0) : half;
+        ADD_ALL_TAPS(blend, two, add_integer_taps, sums, blend, i, pass);
+        UNROLLED for (int v = 0; v < ROW_SUMS; v++) sums[0][v] =
+            pass == EXACT ? join_halves(sums[0][v], sums[1][v]) : sums[0][v];
+        store_integers(blend->out[0], i, sums[0], shift, pass);
+        if (two)
+            store_integers(blend->out[1], i, sums[1], shift, pass);
+    }
+}
+
+/* Of PF_MANY_TAPS rows, a few at a time are read along a run, whose sums wait in L1. */
+static void blend_many_rows(const pf_row_blend *blend, int64_t count) {
+    enum { ROWS = 8, RUN = 4096 };
+    wide_sum totals[RUN / VECTOR][ROW_SUMS];
+    for (int64_t start = 0; start < count; start += RUN) {
+        const int64_t first = pf_min(start, count - VECTOR), length = pf_min(RUN, count - first);
+        for (int64_t v = 0; v * VECTOR < length; v++)
+            for (int j = 0; j < ROW_SUMS; j++)
+                totals[v][j] = splat_sum(1 << (blend->shift - 1));
+        for (int64_t top = 0; top < blend->taps; top += ROWS) {
+            const int64_t bottom = pf_min(top + ROWS, blend->taps);
+            const int64_t below = pf_min(ROWS, blend->taps - bottom);
+            for (int64_t v = 0; v * VECTOR < length; v++) {
+                const int64_t i = first + pf_min(v * VECTOR, length - VECTOR);
+                wide_sum sums[2][ROW_SUMS] = {
+                    {totals[v][0], totals[v][1], totals[v][2], totals[v][3]}};
+                for (int64_t k = 0; k < below; k++)
+                    __builtin_prefetch(row_at(blend, bottom + k, i), 0, 2);
+                add_integer_taps(sums, blend, i, FROM_BYTES, top, bottom, FIRST_ROW);
+                UNROLLED for (int j = 0; j < ROW_SUMS; j++) totals[v][j] = sums[0][j];
+            }
+        }
+        for (int64_t v = 0; v * VECTOR < length; v++)
+            store_integers(blend->out[0], first + pf_min(v * VECTOR, length - VECTOR), totals[v],
+                           splat_sum(blend->shift), FROM_BYTES);
+    }
+}
+
+PF_INLINE pf_rows_kernel *narrower(pf_precision precision, pf_order order) {
+    return pf_kernels_get(NARROWER)->passes[precision][order].blend_rows;
+}
+
+static void blend_rows_from_bytes(const pf_row_blend *blend, int64_t count) {
+    if (count < VECTOR)
+        narrower(PF_PRECISION_FIXED, PF_VERTICAL_FIRST)(blend, count);
+    else if (blend->taps >= PF_MANY_TAPS && !blend->out[1])
+        blend_many_rows(blend, count);
+    else
+        WITH_ROWS(blend, blend_integer_rows, count, FROM_BYTES);
+}
+
+static void blend_rows_to_bytes(const pf_row_blend *blend, int64_t count) {
+    if (count < VECTOR)
+        narrower(PF_PRECISION_FIXED, PF_HORIZONTAL_FIRST)(blend, count);
+    else
+        WITH_ROWS(blend, blend_integer_rows, count, TO_BYTES);
+}
+
+static void blend_exact_rows(const pf_row_blend *blend, int64_t count) {
+    const pf_row_blend copy = *blend;
+    if (count < VECTOR)
+        narrower(PF_PRECISION_EXACT, PF_HORIZONTAL_FIRST)(blend, count);
+    else
+        blend_integer_rows(&copy, false, count, EXACT);
+}
+
+/* ---- Short sums, which need no interleaving and half the narrowing. */
+
+enum { SHORT_STEP = ROW_SUMS * VECTOR / sizeof(int16_t) };
+
+PF_INLINE void add_short_taps(wrapping_words sums[2][ROW_SUMS], const pf_row_blend *blend,
+                              int64_t i, int64_t first, int64_t last, int rows) {
+    for (int64_t k = first; k < last; k++) {
+        wide_int weights[2];
+        UNROLLED for (int j = 0; j < 2; j++) if (rows >> j & 1) weights[j] =
+            (wide_int)((wide_words){0} + ((const int16_t *)blend->weights[j])[k]);
+        UNROLLED for (int64_t v = 0; v < ROW_SUMS; v++) {
+            const wide_int words = in_register(load_wide(row_at(blend, k, 2 * i + v * VECTOR)));
+            UNROLLED for (int j = 0; j < 2; j++) if (rows >> j & 1) sums[j][v] +=
+                (wrapping_words)short_products(words, weights[j]);
+        }
+    }
+}
+
+PF_INLINE void blend_short(const pf_row_blend *blend, bool two, int64_t count) {
+    const wrapping_words half = (wrapping_words){0} + (uint16_t)(1 << (blend->shift - 1));
+    pf_fetcher ahead = pf_fetcher_start(blend->upcoming, count / SHORT_STEP);
+    FOR_EACH_VECTOR(i, count, SHORT_STEP) {
+        pf_fetcher_step(&ahead);
+        wrapping_words sums[2][ROW_SUMS] = {{half, half, half, half}, {half, half, half, half}};
+        ADD_ALL_TAPS(blend, two, add_short_taps, sums, blend, i);
+        UNROLLED for (int j = 0; j <= two; j++) {
+            UNROLLED for (int64_t v = 0; v < ROW_SUMS; v += 2) {
+                const wide_int bytes =
+                    narrow_to_bytes((wide_int)((wide_words)sums[j][v] >> blend->shift),
+                                    (wide_int)((wide_words)sums[j][v + 1] >> blend->shift));
+                store_wide((char *)blend->out[j] + i + v / 2 * VECTOR, put_in_order(bytes));
+            }
+        }
+    }
+}
+
+static void blend_short_rows(const pf_row_blend *blend, int64_t count) {
+    if (count < SHORT_STEP)
+        pf_kernels_get(NARROWER)->blend_short_rows(blend, count);
+    else
+        WITH_ROWS(blend, blend_short, count);
+}
+
+/* ---- Floats and doubles, with FMA. A step takes `bytes` of each row: ROW_SUMS vectors, one, or a
+ * single sample, which must round as the vectors do. */
+
+PF_INLINE void add_real_taps(wide_float sums[2][ROW_SUMS], const pf_row_blend *blend, int64_t i,
+                             int64_t bytes, int64_t size, int64_t first, int64_t last, int rows) {
+    for (int64_t k = first; k < last; k++) {
+        wide_float weights[2];
+        UNROLLED for (int j = 0; j < 2; j++) if (rows >> j & 1) weights[j] =
+            splat_real(blend->weights[j], k, size);
+        UNROLLED for (int64_t v = 0; v < pf_divide_up(bytes, VECTOR); v++) {
+            wide_int samples = {0};
+            if (bytes < VECTOR)
+                memcpy(&samples, row_at(blend, k, i), (size_t)bytes);
+            else
+                samples = in_register(load_wide(row_at(blend, k, i + v * VECTOR)));
+            UNROLLED for (int j = 0; j < 2; j++) if (rows >> j & 1) sums[j][v] =
+                fma_reals((wide_float)samples, weights[j], sums[j][v], size);
+        }
+    }
+}
+
+PF_INLINE void blend_real_step(const pf_row_blend *blend, bool two, int64_t i, int64_t bytes,
+                               int64_t size) {
+    const int64_t vectors = pf_divide_up(bytes, VECTOR);
+    wide_float samples[2];
+    char *out[2];
+    UNROLLED for (int j = 0; j <= two; j++) out[j] =
+        bytes < VECTOR ? (char *)&samples[j] : (char *)blend->out[j] + i;
+    int64_t first = 0;
+    do {
+        wide_float sums[2][ROW_SUMS] = {{{0}}};
+        if (two)
+            ADD_ALL_TAPS(blend, true, add_real_taps, sums, blend, i, bytes, size);
+        else
+            add_real_taps(sums, blend, i, bytes, size, first,
+                          pf_min(blend->taps, first + PF_TAPS_PER_SUM), FIRST_ROW);
+        UNROLLED for (int j = 0; j <= two; j++)
+            store_reals(out[j], sums[j], vectors, first > 0, size);
+    } while (!two && (first += PF_TAPS_PER_SUM) < blend->taps);
+    for (int j = 0; j <= two && bytes < VECTOR; j++)
+        memcpy((char *)blend->out[j] + i, &samples[j], (size_t)bytes);
+}
+
+PF_INLINE void blend_real_rows(const pf_row_blend *blend, bool two, int64_t count, int64_t size) {
+    const int64_t bytes = count * size, widest = (int64_t)ROW_SUMS * VECTOR;
+    if (bytes >= widest) {
+        pf_fetcher ahead = pf_fetcher_start(blend->upcoming, bytes / widest);
+        const int64_t lead = bytes_into_line(blend->rows[0]) & -size;
+        FOR_EACH_VECTOR_FROM(i, bytes, widest, lead) {
+            pf_fetcher_step(&ahead);
+            blend_real_step(blend, two, i, widest, size);
+        }
+    } else if (bytes >= VECTOR) {
+        FOR_EACH_VECTOR(i, bytes, VECTOR) {
+            blend_real_step(blend, two, i, VECTOR, size);
+        }
+    } else {
+        for (int64_t i = 0; i < bytes; i += size)
+            blend_real_step(blend, two, i, size, size);
+    }
+}
+
+static void blend_float32_rows(const pf_row_blend *blend, int64_t count) {
+    WITH_ROWS(blend, blend_real_rows, count, sizeof(float));
+}
+
+static void blend_float64_rows(const pf_row_blend *blend, int64_t count) {
+    WITH_ROWS(blend, blend_real_rows, count, sizeof(double));
+}
+
+static inline void install_integer_row_blends(pf_kernels *kernels) {
+    kernels->passes[PF_PRECISION_FIXED][PF_VERTICAL_FIRST].blend_rows = blend_rows_from_bytes;
+    kernels->passes[PF_PRECISION_FIXED][PF_HORIZONTAL_FIRST].blend_rows = blend_rows_to_bytes;
+    for (int order = 0; order < PF_ORDER_COUNT; order++)
+        kernels->passes[PF_PRECISION_EXACT][order].blend_rows = blend_exact_rows;
+}
+
+static inline void install_row_blends(pf_kernels *kernels) {
+    install_integer_row_blends(kernels);
+    kernels->blend_short_rows = blend_short_rows;
+    for (int order = 0; order < PF_ORDER_COUNT; order++) {
+        kernels->passes[PF_PRECISION_FLOAT32][order].blend_rows = blend_float32_rows;
+        kernels->passes[PF_PRECISION_FLOAT64][order].blend_rows = blend_float64_rows;
+    }
+}
+
+#endif
