@@ -174,6 +174,7 @@ typedef struct pf_write_options {
     bool same_bands; /* the source's band names, units, scales and offsets describe the image */
     bool has_nodata; /* the image marks no-data with `nodata`; see pf_cast_with_nodata() */
     double nodata;
+    bool turned; /* the image is the source on its side, so their two resolutions trade places */
 } pf_write_options;
 
 /* Evaluates `image` and writes it, a few rows at a time. A type that the format lacks is mapped

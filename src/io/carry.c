@@ -129,10 +129,6 @@ static pf_status describe_colour(pf_carried *c, bool same_format, pf_error *erro
 
 /* EXIF and XMP. */
 
-static bool is_turned(const pf_carried *c) {
-    return c->source->metadata.orientation >= 5;
-}
-
 static pf_status replace_number(pf_exif *exif, pf_exif_directory directory, int tag, int type,
                                 double number, pf_error *error) {
     return pf_exif_find(exif, directory, tag)
@@ -154,7 +150,7 @@ static pf_status update_resolution(const pf_carried *c, pf_exif *exif, pf_error 
         return pf_exif_set_number(exif, PF_EXIF_MAIN, PF_TAG_RESOLUTION_UNIT, PF_EXIF_SHORT,
                                   resolution->has_unit ? INCH : NO_UNIT, error);
     }
-    if (is_turned(c) && x && y) {
+    if (c->turned && x && y) {
         x->tag = PF_TAG_Y_RESOLUTION;
         y->tag = PF_TAG_X_RESOLUTION;
     }
@@ -236,7 +232,7 @@ static pf_status carry_blocks(pf_carried *c, const pf_write_options *options,
     const pf_metadata *original = &c->source->metadata;
     const pf_resolution *given = &original->resolution;
     c->metadata.resolution =
-        is_turned(c) ? (pf_resolution){given->y, given->x, given->has_unit} : *given;
+        c->turned ? (pf_resolution){given->y, given->x, given->has_unit} : *given;
     if (!c->format->has_metadata) {
         if (original->exif || original->xmp)
             LOSE(c, "%s cannot hold EXIF or XMP, which are dropped", c->format->title);
@@ -271,6 +267,7 @@ pf_status pf_carry_metadata(pf_carried *c, const pf_write_options *options, pf_w
                             pf_error *error) {
     if (!c->source)
         return PF_OK;
+    c->turned = (c->source->metadata.orientation >= 5) != options->turned;
     pf_metadata *metadata = &c->metadata;
     if (c->keeps_colour) {
         const pf_metadata *original = &c->source->metadata;

@@ -11,6 +11,7 @@ typedef struct pf_carried {
     const pf_reader *source; /* or NULL */
     const pf_file_format *format;
     pf_colour_space space;
+    bool turned;          /* by the orientation or by the caller, but not by both */
     bool converts;        /* the pixels go to sRGB */
     bool keeps_colour;    /* their description is written */
     double background[3]; /* in `space` */

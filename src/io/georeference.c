@@ -33,6 +33,10 @@ int pf_geo_key(const pf_geo *geo, int id) {
     return key && key[1] == 0 ? key[3] : 0;
 }
 
+bool pf_geo_moves_rpc(const double map[6]) {
+    return (map[2] == 0 && map[4] == 0) || (map[1] == 0 && map[5] == 0);
+}
+
 /* The polynomials give a row and a column, each as offset + scale * ratio, counted from the centre
  * of the first pixel. So a move changes only those four numbers, and which ratio is which. */
 static void move_rpc(double *rpc, const double map[6]) {
@@ -58,13 +62,15 @@ void pf_geo_move(pf_geo *geo, const double map[6], pf_control_point *points) {
         t[1] = per_column * map[1] + per_row * map[4];
         t[2] = per_column * map[2] + per_row * map[5];
     }
+    const double determinant = map[1] * map[5] - map[2] * map[4];
     for (size_t i = 0; i < place->point_count; i++) {
         const double column = place->points[i].column - map[0], row = place->points[i].row - map[3];
         points[i] = place->points[i];
-        points[i].column = map[1] == 0 ? row / map[4] : column / map[1];
-        points[i].row = map[1] == 0 ? column / map[2] : row / map[5];
+        points[i].column = (map[5] * column - map[2] * row) / determinant;
+        points[i].row = (map[1] * row - map[4] * column) / determinant;
     }
     place->points = points;
+    place->has_rpc &= pf_geo_moves_rpc(map);
     if (place->has_rpc)
         move_rpc(geo->rpc, map);
 }

@@ -34,6 +34,9 @@ int pf_geo_key(const pf_geo *geo, int id);
  * The moved control points go to `points`, which may be the place's own. */
 void pf_geo_move(pf_geo *geo, const double map[6], pf_control_point *points);
 
+/* A sum of the two ratios is no such ratio, so a map that mixes rows and columns drops them. */
+bool pf_geo_moves_rpc(const double map[6]);
+
 /* From the stored pixels, `width` by `height`, to the upright ones. */
 void pf_geo_orient(pf_geo *geo, int orientation, double width, double height);
 

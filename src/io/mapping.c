@@ -7,6 +7,7 @@
 
 #include "core/status.h"
 #include "io/file.h"
+#include "io/georeference.h"
 
 static const struct pf_geo *wanted_geo(const pf_write_options *options) {
     return options->georeference ? options->georeference->reader.metadata.geo : NULL;
@@ -21,6 +22,10 @@ pf_status pf_mapping_of(const pf_array *image, const pf_write_options *options, 
     *mapping = (pf_mapping){.has_nodata = options->has_nodata, .nodata = options->nodata};
     if (pf_array_grid_map(image, mapping->grid_map))
         mapping->geo = wanted_geo(options);
+    const pf_georeference *place = mapping->geo ? &mapping->geo->place : NULL;
+    mapping->drops_rpc = place && place->has_rpc && !pf_geo_moves_rpc(mapping->grid_map);
+    if (mapping->drops_rpc && !place->has_transform && !place->points)
+        mapping->geo = NULL;
     if (options->source && options->same_bands) {
         mapping->band_notes = options->source->reader.metadata.band_notes;
         mapping->plain_bands = options->source->reader.metadata.plain_bands;
@@ -32,7 +37,11 @@ void pf_mapping_notify(const pf_mapping *mapping, const pf_file_format *format,
                        const pf_write_options *options) {
     const bool holds = format->id == PF_FORMAT_TIFF;
     char message[200];
-    if (wanted_geo(options) && !mapping->geo) {
+    if (mapping->drops_rpc && (holds || !mapping->geo)) {
+        options->on_notice(options->notice_context,
+                           "the camera's rational polynomials are dropped: "
+                           "they cannot describe a rotated or sheared picture");
+    } else if (wanted_geo(options) && !mapping->geo) {
         options->on_notice(options->notice_context,
                            "the georeference is dropped: the result does not lie on its grid");
     } else if (mapping->geo && !holds) {

@@ -9,6 +9,7 @@
 typedef struct pf_mapping {
     const struct pf_geo *geo; /* or NULL */
     double grid_map[6];       /* from the written pixels to those that `geo` describes */
+    bool drops_rpc;
     bool has_nodata;
     double nodata;
     const char *band_notes;
