@@ -3,6 +3,7 @@
 #include <pixfuse/gray.h>
 #include <pixfuse/relief.h>
 #include <pixfuse/terrain.h>
+#include <pixfuse/warp.h>
 
 #include "core/text.h"
 #include "graph/node.h"
@@ -48,6 +49,14 @@ static const char *dtype_word(int value) {
 
 static const char *filter_word(int value) {
     return pf_filter_name((pf_filter)value);
+}
+
+static const char *sampler_word(int value) {
+    return pf_sampler_name((pf_sampler)value);
+}
+
+static const char *border_word(int value) {
+    return pf_border_name((pf_border)value);
 }
 
 static const char *profile_word(int value) {
@@ -313,6 +322,63 @@ SIGNATURE(resize, 1, 3, ARRAY("a"), [WIDTH] = TAKES("width", SIZE),
           [NO_ENLARGE] = TAKES("no_enlarge", FLAG), [ANTIALIAS] = TAKES("antialias", FLAG),
           [LINEAR] = TAKES("linear_light", FLAG), [MATCH] = WORD("match", match_word));
 
+enum {
+    WARP_MATRIX = 1,
+    WARP_ROTATE,
+    WARP_CORNERS,
+    WARP_WIDTH,
+    WARP_HEIGHT,
+    WARP_SAMPLER,
+    WARP_BORDER,
+    WARP_BACKGROUND,
+    WARP_ALPHA,
+    WARP_LAYOUT,
+    WARP_DTYPE,
+    WARP_LINEAR
+};
+
+static bool is_table(const pf_argument *table, int rows, int columns) {
+    return table->count == rows * columns && (!table->columns || table->columns == columns);
+}
+
+static pf_array *build_warp(int code, const pf_argument *given, pf_error *error) {
+    (void)code;
+    const pf_argument *matrix = &given[WARP_MATRIX], *corners = &given[WARP_CORNERS];
+    const pf_argument *background = &given[WARP_BACKGROUND];
+    const pf_warp_options options = {
+        .struct_size = sizeof options,
+        .matrix = matrix->given ? matrix->numbers : NULL,
+        .matrix_count = matrix->count,
+        .rotate = given[WARP_ROTATE].numbers[0],
+        .corners = corners->given ? corners->numbers : NULL,
+        .width = given[WARP_WIDTH].integers[0],
+        .height = given[WARP_HEIGHT].integers[0],
+        .sampler = (pf_sampler)given[WARP_SAMPLER].integers[0],
+        .border = (pf_border)given[WARP_BORDER].integers[0],
+        .background = background->given ? background->numbers : NULL,
+        .background_count = background->count,
+        .alpha = (pf_alpha)given[WARP_ALPHA].integers[0],
+        .layout = (pf_layout)given[WARP_LAYOUT].integers[0],
+        .dtype = (pf_dtype)given[WARP_DTYPE].integers[0],
+        .linear_light = given[WARP_LINEAR].integers[0],
+    };
+    if (matrix->given + given[WARP_ROTATE].given + corners->given != 1)
+        return pf_refuse(error, "warp takes exactly one of matrix, rotate and corners");
+    if (matrix->given && !is_table(matrix, 2, 3) && !is_table(matrix, 3, 3))
+        return pf_refuse(error, "a matrix is 2x3 or 3x3; for an angle write rotate=");
+    if (corners->given && !is_table(corners, 4, 2))
+        return pf_refuse(error, "corners are four (x, y)");
+    return pf_warp(given[0].array, &options, error);
+}
+SIGNATURE(
+    warp, 1, 2,
+    ARRAY("a"), [WARP_MATRIX] = TAKES("matrix", TABLE), [WARP_ROTATE] = TAKES("rotate", NUMBER),
+    [WARP_CORNERS] = TAKES("corners", TABLE), [WARP_WIDTH] = TAKES("width", SIZE),
+    [WARP_HEIGHT] = TAKES("height", SIZE), [WARP_SAMPLER] = WORD("sampler", sampler_word),
+    [WARP_BORDER] = WORD("border", border_word), [WARP_BACKGROUND] = TAKES("background", SAMPLES),
+    [WARP_ALPHA] = WORD("alpha", alpha_word), [WARP_LAYOUT] = WORD("layout", layout_word),
+    [WARP_DTYPE] = WORD("dtype", dtype_word), [WARP_LINEAR] = TAKES("linear_light", FLAG));
+
 /* Besides these, each elementwise operation and each type is a function, under its own name. */
 static const pf_function functions[] = {
     {"where", &where, 0},
@@ -345,6 +411,7 @@ static const pf_function functions[] = {
     {"fault", &fault, 0},
     {"relief", &relief, 0},
     {"resize", &resize, 0},
+    {"warp", &warp, 0},
     {"positive", &shorthand, POSITIVE},
     {"square", &shorthand, SQUARE},
     {"radians", &shorthand, RADIANS},

@@ -20,6 +20,8 @@ typedef enum pf_parameter_kind {
     PF_TAKES_ARRAYS,  /* arrays, count */
     PF_TAKES_NUMBER,  /* numbers[0] */
     PF_TAKES_NUMBERS, /* numbers, count */
+    PF_TAKES_SAMPLES, /* numbers, which may be NaN; count */
+    PF_TAKES_TABLE,   /* numbers, count, columns: a list of numbers, or of equal rows of them */
     PF_TAKES_FLAG,    /* integers[0] */
     PF_TAKES_SIZE,    /* integers[0], at least 1 */
     PF_TAKES_SEED,    /* integers[0], at least 0, and small enough not to have been rounded */
@@ -40,6 +42,7 @@ typedef struct pf_parameter {
 typedef struct pf_argument {
     bool given;
     int count;
+    int columns; /* 0 for a table that is one list */
     pf_array *array, **arrays;
     double numbers[PF_MAX_LISTED];
     int64_t integers[PF_MAX_LISTED];

@@ -118,13 +118,14 @@ pf_status pf_value_array(pf_evaluation *e, int phrase, const char *role, pf_arra
 /* The numbers that a parameter accepts. */
 typedef struct number_rule {
     const char *expected;
-    double lowest, highest;
+    double lowest, highest; /* NaN if any value will do, NaN too */
     bool whole, is_list;
 } number_rule;
 
 static const number_rule rules[] = {
     [PF_TAKES_NUMBER] = {"a number", -INFINITY, INFINITY, false, false},
     [PF_TAKES_NUMBERS] = {"numbers", -INFINITY, INFINITY, false, true},
+    [PF_TAKES_SAMPLES] = {"numbers", NAN, NAN, false, true},
     [PF_TAKES_FLAG] = {"True or False", 0, 1, true, false},
     [PF_TAKES_SIZE] = {"a whole number above 0", 1, INFINITY, true, false},
     [PF_TAKES_SEED] = {"a whole number from 0 to 2**53 - 1", 0, 0x1p53 - 1, true, false},
@@ -135,8 +136,8 @@ static const number_rule rules[] = {
 
 static pf_status read_number(pf_evaluation *e, int phrase, const char *role,
                              const number_rule *rule, double *number) {
-    if (is_known(value_of(e, phrase)->array, number) && *number >= rule->lowest &&
-        *number <= rule->highest &&
+    if (is_known(value_of(e, phrase)->array, number) &&
+        (isnan(rule->lowest) || (*number >= rule->lowest && *number <= rule->highest)) &&
         (!rule->whole || (isfinite(*number) && *number == floor(*number))))
         return PF_OK;
     return mismatch(e, phrase, role, rule->expected);
@@ -179,6 +180,27 @@ static pf_status read_numbers(pf_evaluation *e, int phrase, const char *role,
     return PF_OK;
 }
 
+static pf_status read_table(pf_evaluation *e, int phrase, const char *role, pf_argument *argument) {
+    const number_rule *rule = &rules[PF_TAKES_NUMBERS];
+    const pf_phrase *rows = meaning_of(e, phrase);
+    if (rows->kind != PF_PHRASE_TUPLE || rows->count == 0 ||
+        meaning_of(e, items_of(e, phrase)[0])->kind != PF_PHRASE_TUPLE)
+        return read_numbers(e, phrase, role, rule, argument);
+    for (int i = 0; i < rows->count; i++) {
+        const int item = items_of(e, phrase)[i];
+        pf_argument row = {0};
+        PF_TRY(read_numbers(e, item, role, rule, &row));
+        if (i > 0 && row.count != argument->columns)
+            return mismatch(e, item, "a row", "as long as the first");
+        if (argument->count + row.count > PF_MAX_LISTED)
+            return mismatch(e, phrase, role, "shorter");
+        argument->columns = row.count;
+        for (int column = 0; column < row.count; column++)
+            argument->numbers[argument->count++] = row.numbers[column];
+    }
+    return PF_OK;
+}
+
 static pf_status read_word(pf_evaluation *e, int phrase, const pf_parameter *parameter,
                            int64_t *choice) {
     const pf_phrase *word = meaning_of(e, phrase);
@@ -206,6 +228,7 @@ pf_status pf_value_argument(pf_evaluation *e, int phrase, const pf_parameter *pa
     case PF_TAKES_ARRAYS:
         argument->count = meaning_of(e, phrase)->count;
         return read_arrays(e, phrase, parameter->name, 0, &argument->arrays);
+    case PF_TAKES_TABLE: return read_table(e, phrase, parameter->name, argument);
     case PF_TAKES_WORD: return read_word(e, phrase, parameter, argument->integers);
     default: return read_numbers(e, phrase, parameter->name, &rules[parameter->kind], argument);
     }
