@@ -18,8 +18,8 @@ typedef struct command {
     bool shares_files; /* between a list of devices */
 } command;
 
-extern const command resize_command, mipmaps_command, gray_command, calc_command, terrain_command,
-    info_command, devices_command, tune_command;
+extern const command resize_command, warp_command, mipmaps_command, gray_command, calc_command,
+    terrain_command, info_command, devices_command, tune_command;
 
 typedef struct general_settings {
     pf_run_options run;  /* with the first of the devices */

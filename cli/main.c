@@ -4,9 +4,9 @@
 
 #include "command.h"
 
-static const command *const commands[] = {&resize_command,  &mipmaps_command, &gray_command,
-                                          &calc_command,    &terrain_command, &info_command,
-                                          &devices_command, &tune_command,    NULL};
+static const command *const commands[] = {
+    &resize_command,  &warp_command, &mipmaps_command, &gray_command, &calc_command,
+    &terrain_command, &info_command, &devices_command, &tune_command, NULL};
 
 static void print_help(void) {
     puts("Usage: pixfuse COMMAND [OPTION]...\n\n"

@@ -20,8 +20,8 @@ const option_spec output_options[] = {
            .help =
                "of a JPEG, WebP or AVIF, from 1 to 100 (default: 85);\nWebP at 100 is lossless"),
     OUTPUT(background, "background", "COLOUR", &colour_value,
-           .help =
-               "what shows through alpha in a JPEG: a name, #rrggbb\nor R,G,B (default: white)"),
+           .help = "a name, #rrggbb or R,G,B: what shows through alpha in\na JPEG (default: "
+                   "white), and around a warp"),
     OUTPUT(srgb, "srgb", .help = "convert the colours to sRGB, and keep other metadata"),
     OUTPUT(strip, "strip",
            .help = "convert to sRGB, and keep no profile, EXIF, XMP\nor resolution"),

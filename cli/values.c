@@ -168,7 +168,10 @@ static bool parse_colour(const char *text, void *field) {
         text = css_values[named];
 
     colour *result = field;
-    if (!(*text == '#' ? read_hex_colour(text + 1, result->rgb) : read_list(text, result->rgb, 3)))
+    if (read_list(text, result->rgb, 1))
+        result->rgb[1] = result->rgb[2] = result->rgb[0];
+    else if (!(*text == '#' ? read_hex_colour(text + 1, result->rgb)
+                            : read_list(text, result->rgb, 3)))
         return false;
     for (int i = 0; i < 3; i++) {
         if (result->rgb[i] < 0 || result->rgb[i] > 255)
@@ -179,7 +182,8 @@ static bool parse_colour(const char *text, void *field) {
     return true;
 }
 const value_kind colour_value = {
-    "white, black, gray, red, green, blue, #rrggbb or R,G,B from 0 to 255", parse_colour};
+    "white, black, gray, red, green, blue, #rrggbb, or R,G,B or a grey from 0 to 255",
+    parse_colour};
 
 static bool parse_device(const char *text, void *field) {
     return pf_device_parse(text, field, NULL) == PF_OK;
@@ -266,6 +270,66 @@ static bool parse_dtype(const char *text, void *field) {
 const value_kind dtype_value = {"bool, int8, uint8, int16, uint16, int32, uint32, int64, float16, "
                                 "bfloat16, float32 or float64",
                                 parse_dtype};
+
+static bool parse_number(const char *text, void *field) {
+    return read_list(text, field, 1);
+}
+
+static int read_numbers(const char *text, bool (*parse)(const char *, void *), number_list *list) {
+    list->count = read_items(text, parse, list->items, sizeof *list->items, PF_MAX_BACKGROUND);
+    return list->count;
+}
+
+static bool parse_angle(const char *text, void *field) {
+    return read_numbers(text, parse_number, field) == 1;
+}
+const value_kind angle_value = {"a finite number of degrees, such as -2.5", parse_angle};
+
+static bool parse_matrix(const char *text, void *field) {
+    const int count = read_numbers(text, parse_number, field);
+    return count == 6 || count == 9;
+}
+const value_kind matrix_value = {"6 or 9 finite numbers with commas between them", parse_matrix};
+
+static bool parse_corners(const char *text, void *field) {
+    return read_numbers(text, parse_number, field) == 8;
+}
+const value_kind corners_value = {"8 finite numbers, X,Y of four points, with commas between them",
+                                  parse_corners};
+
+static bool parse_sample(const char *text, void *field) {
+    *(double *)field = NAN;
+    return strcasecmp(text, "nan") == 0 || parse_number(text, field);
+}
+
+static bool parse_samples(const char *text, void *field) {
+    return read_numbers(text, parse_sample, field) > 0;
+}
+const value_kind samples_value = {"a number or nan, or up to 16 of them with commas between",
+                                  parse_samples};
+
+static bool parse_flip(const char *text, void *field) {
+    static const char *const words[] = {[FLIP_NONE] = "none",
+                                        [FLIP_HORIZONTAL] = "horizontal",
+                                        [FLIP_VERTICAL] = "vertical",
+                                        [FLIP_BOTH] = "both",
+                                        NULL};
+    const int found = find_word(text, words);
+    *(flip_choice *)field = (flip_choice)found;
+    return found >= 0;
+}
+const value_kind flip_value = {"horizontal, vertical or both", parse_flip};
+
+static bool parse_sampler(const char *text, void *field) {
+    return pf_sampler_parse(text, field, NULL) == PF_OK;
+}
+const value_kind sampler_value = {"point, bilinear, cubic, trilinear or anisotropic",
+                                  parse_sampler};
+
+static bool parse_border(const char *text, void *field) {
+    return pf_border_parse(text, field, NULL) == PF_OK;
+}
+const value_kind border_value = {"background, clamp, repeat or mirror", parse_border};
 
 static bool parse_faults(const char *text, void *field) {
     return read_whole(text, PF_MAX_FAULTS, field);

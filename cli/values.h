@@ -3,6 +3,7 @@
 #define CLI_VALUES_H
 
 #include <pixfuse/io.h>
+#include <pixfuse/warp.h>
 
 typedef struct value_kind {
     /* Completes "--option must be ...". */
@@ -25,6 +26,13 @@ typedef struct width_list {
     int64_t items[PF_MAX_OUTPUTS];
     int count;
 } width_list;
+
+typedef struct number_list {
+    double items[PF_MAX_BACKGROUND];
+    int count; /* 0 if the option was not given */
+} number_list;
+
+typedef enum flip_choice { FLIP_NONE, FLIP_HORIZONTAL, FLIP_VERTICAL, FLIP_BOTH } flip_choice;
 
 enum { MOST_DEVICES = 64 };
 
@@ -59,6 +67,14 @@ extern const value_kind match_value;   /* pf_match */
 extern const value_kind alpha_value;   /* alpha_choice */
 extern const value_kind weights_value; /* pf_gray_weights */
 extern const value_kind dtype_value;   /* pf_dtype */
+
+extern const value_kind angle_value;   /* number_list, of one */
+extern const value_kind matrix_value;  /* number_list */
+extern const value_kind corners_value; /* number_list */
+extern const value_kind samples_value; /* number_list */
+extern const value_kind flip_value;    /* flip_choice */
+extern const value_kind sampler_value; /* pf_sampler */
+extern const value_kind border_value;  /* pf_border */
 
 extern const value_kind faults_value;     /* int64_t */
 extern const value_kind seed_value;       /* uint64_t */
