@@ -11,6 +11,7 @@ from ._devices import Device, devices
 from ._files import LossWarning, read, write
 from ._operations import evaluate, gray, resize
 from ._terrain import relief, terrain
+from ._warp import warp
 
 __version__: str = _core.version
 
@@ -27,5 +28,6 @@ __all__ = [
     "relief",
     "resize",
     "terrain",
+    "warp",
     "write",
 ]

@@ -15,7 +15,16 @@ from ._dask import is_dask
 from ._frameworks import framework_of
 from ._operands import SEQUENCES, Lazy, gather
 from ._run import queue, run
-from ._types import Alpha, Layout, ResizeOptions, TypeName, Weights, dtype_name, numpy_dtype
+from ._types import (
+    Alpha,
+    Layout,
+    ResizeOptions,
+    TypeName,
+    WarpOptions,
+    Weights,
+    dtype_name,
+    numpy_dtype,
+)
 
 Axes = int | Sequence[int] | None
 
@@ -23,8 +32,8 @@ Axes = int | Sequence[int] | None
 def _gather_local(operands: Sequence[Any]) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
     if any(map(is_dask, operands)):
         raise TypeError(
-            "only resize(), gray() and evaluate() take a Dask array, which is lazy already; "
-            "for anything else, compute() it"
+            "only resize(), warp(), gray() and evaluate() take a Dask array, which is lazy "
+            "already; for anything else, compute() it"
         )
     return gather(operands)
 
@@ -126,6 +135,13 @@ class Array(Lazy):
         from ._operations import resize
 
         result: Array = resize(self, **options)
+        return result
+
+    def warp(self, matrix: Any = None, **options: Unpack[WarpOptions]) -> "Array":
+        """See `pixfuse.warp`."""
+        from ._warp import warp
+
+        result: Array = warp(self, matrix, **options)
         return result
 
     def gray(

@@ -49,6 +49,9 @@ def resize_list(
     /,
 ) -> Node: ...
 
+# warp.c
+def warp(options: tuple[object, ...], image: Node, /) -> Node: ...
+
 # terrain.c
 def terrain(
     width: int,

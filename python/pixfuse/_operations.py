@@ -60,7 +60,7 @@ def declared_alpha(image: Any) -> Alpha:
     return image._alpha if isinstance(image, Array) else framework_of(image).declared_alpha(image)
 
 
-def _check_layout(image: Any, layout: Layout) -> None:
+def check_layout(image: Any, layout: Layout) -> None:
     if layout in ("CHW", "NCHW") and _pillow.is_pillow(image):
         raise ValueError("a PIL image is HWC; for channels first, transpose a lazy array of it")
 
@@ -71,8 +71,8 @@ def _copies_indices(images: Sequence[Any], filter: Filter, match: object) -> boo
     return copies and all(map(_pillow.is_indexed, images))
 
 
-def _listed(values: Any) -> Any:
-    """An array of boxes or flips as lists, which are quicker to read."""
+def listed(values: Any) -> Any:
+    """An array of any library as lists, which are quicker to read."""
     return values.tolist() if hasattr(values, "tolist") else values
 
 
@@ -87,7 +87,7 @@ def _for_each(count: int, values: Any, is_each: bool, name: str) -> tuple[object
         return (values,) * count
     if len(values) != count:
         raise ValueError(f"there are {count} images and {len(values)} {name}")
-    return tuple(values if isinstance(values[0], list | tuple | int) else map(_listed, values))
+    return tuple(values if isinstance(values[0], list | tuple | int) else map(listed, values))
 
 
 def _resize_each(
@@ -159,12 +159,12 @@ def resize(
     if plain:
         alpha = "none" if alpha is None else alpha
     elif is_image_list(image):
-        _check_layout(image[0] if image else None, layout)
+        check_layout(image[0] if image else None, layout)
         if _copies_indices(image, filter, match):
             image, filter = [_pillow.as_indices(member)[0] for member in image], "nearest"
         image = ImageList(image)
     elif _pillow.is_pillow(image):
-        _check_layout(image, layout)
+        check_layout(image, layout)
         is_usual = dtype is None and out is None and nodata is None and out_nodata is None
         if _copies_indices((image,), filter, match):
             (image, restore), filter = _pillow.as_indices(image), "nearest"
@@ -187,7 +187,7 @@ def resize(
 
     is_each = isinstance(image, ImageList)
     if box is not None or flip is not False:
-        box, flip = _listed(box), _listed(flip)
+        box, flip = listed(box), listed(flip)
         is_each = is_each or _is_box_each(box) or isinstance(flip, SEQUENCES)
     if is_each:
         if _dask.is_dask(image):
@@ -224,7 +224,7 @@ def gray(
     if is_image_list(image):
         raise TypeError("gray() takes one image or a stacked batch; resize() stacks a list")
     if _pillow.is_pillow(image):
-        _check_layout(image, layout)
+        check_layout(image, layout)
         image = _pillow.as_rgb_or_gray(image)
     if keep_alpha is None:
         keep_alpha = declared_alpha(image) != "none"

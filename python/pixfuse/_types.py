@@ -9,6 +9,8 @@ import numpy as np
 Filter = Literal[
     "nearest", "area", "linear", "cubic", "mitchell", "bspline", "lanczos2", "lanczos3"
 ]
+Sampler = Literal["point", "bilinear", "cubic", "trilinear", "anisotropic"]
+Border = Literal["background", "clamp", "repeat", "mirror"]
 Fit = Literal["stretch", "inside", "cover"]
 Alpha = Literal["none", "straight", "premultiplied"]
 Layout = Literal["HWC", "CHW", "NHWC", "NCHW"]
@@ -36,6 +38,24 @@ class ResizeOptions(TypedDict, total=False):
     shorter: int | None
     crop: int | tuple[int, int] | None
     flip: bool | Sequence[bool]
+    dtype: Any
+    nodata: float | None
+    out_nodata: float | None
+
+
+class WarpOptions(TypedDict, total=False):
+    """The named options of `warp` that say what it computes."""
+
+    rotate: float | None
+    corners: Any
+    width: int | None
+    height: int | None
+    sampler: Sampler
+    border: Border
+    background: float | Sequence[float] | None
+    alpha: Alpha | None
+    linear_light: bool
+    layout: Layout
     dtype: Any
     nodata: float | None
     out_nodata: float | None

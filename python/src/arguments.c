@@ -54,6 +54,14 @@ bool read_count(PyObject *object, const char *name, int64_t *count) {
     return *count >= 1;
 }
 
+bool read_nodata(PyObject *object, double *value, const double **option) {
+    if (object == Py_None)
+        return true;
+    *value = PyFloat_AsDouble(object);
+    *option = value;
+    return !PyErr_Occurred();
+}
+
 enum { MOST_WORDS = 16 };
 
 /* Finds `object` among the spellings of an enum's values, of which some may be NULL. */
@@ -89,6 +97,20 @@ int to_filter(PyObject *object, void *filter) {
     for (int i = 0; i < MOST_WORDS; i++)
         words[i] = pf_filter_name((pf_filter)i);
     return to_word(object, "filter", words, filter);
+}
+
+int to_sampler(PyObject *object, void *sampler) {
+    const char *words[MOST_WORDS];
+    for (int i = 0; i < MOST_WORDS; i++)
+        words[i] = pf_sampler_name((pf_sampler)i);
+    return to_word(object, "sampler", words, sampler);
+}
+
+int to_border(PyObject *object, void *border) {
+    const char *words[MOST_WORDS];
+    for (int i = 0; i < MOST_WORDS; i++)
+        words[i] = pf_border_name((pf_border)i);
+    return to_word(object, "border", words, border);
 }
 
 /* Defines to_NAME() and NAME_words. */

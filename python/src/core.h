@@ -45,6 +45,8 @@ int to_device(PyObject *object, void *device);
 int to_stream(PyObject *object, void *stream);
 int to_dtype(PyObject *object, void *dtype);
 int to_filter(PyObject *object, void *filter);
+int to_sampler(PyObject *object, void *sampler);
+int to_border(PyObject *object, void *border);
 int to_fit(PyObject *object, void *fit);
 int to_alpha(PyObject *object, void *alpha);
 int to_layout(PyObject *object, void *layout);
@@ -58,6 +60,9 @@ const char *alpha_name(pf_alpha alpha);
 /* Reads the option of that name: a whole number from 1, or None, which leaves `count` as it is. */
 bool read_count(PyObject *object, const char *name, int64_t *count);
 
+/* Unless it is None, reads a number into `value`, and points the option there. */
+bool read_nodata(PyObject *object, double *value, const double **option);
+
 /* Read a sequence of exactly `count` numbers. `what` names it and its form, for the error. */
 bool read_numbers(PyObject *sequence, double *numbers, Py_ssize_t count, const char *what);
 bool read_integers(PyObject *sequence, int64_t *integers, Py_ssize_t count, const char *what);
@@ -66,6 +71,6 @@ PyObject *tuple_of(const int64_t *integers, int count);
 
 /* The module's functions, a table for each file. */
 extern PyMethodDef memory_functions[], graph_functions[], resize_functions[], run_functions[],
-    device_functions[], file_functions[], terrain_functions[];
+    device_functions[], file_functions[], terrain_functions[], warp_functions[];
 
 #endif

@@ -27,9 +27,9 @@ PyObject *raise_error(const pf_error *error, PyObject *path) {
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pixfuse._core", .m_size = -1};
 
 PyMODINIT_FUNC PyInit__core(void) { // NOLINT(bugprone-reserved-identifier)
-    PyMethodDef *const tables[] = {memory_functions, graph_functions,  resize_functions,
-                                   run_functions,    device_functions, file_functions,
-                                   terrain_functions};
+    PyMethodDef *const tables[] = {memory_functions,  graph_functions,  resize_functions,
+                                   run_functions,     device_functions, file_functions,
+                                   terrain_functions, warp_functions};
     PyObject *module = PyModule_Create(&definition);
     node_type = module ? (PyTypeObject *)PyType_FromSpec(&node_spec) : NULL;
     bool done = node_type && PyModule_AddType(module, node_type) == 0 &&

@@ -51,14 +51,6 @@ static bool read_crop(PyObject *object, pf_resize_options *options) {
     return !PyErr_Occurred();
 }
 
-static bool read_nodata(PyObject *object, double *value, const double **option) {
-    if (object == Py_None)
-        return true;
-    *value = PyFloat_AsDouble(object);
-    *option = value;
-    return !PyErr_Occurred();
-}
-
 /* From the tuple that _operations.resize() makes. */
 static int to_settings(PyObject *object, void *result) {
     resize_settings *settings = result;
