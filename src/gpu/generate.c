@@ -33,7 +33,7 @@ static void add_defines(const pf_gpu_kernel *kernel, pf_text *text) {
     pf_text_add(text, "\n#define THREADS %d\n", kernel->threads);
     pf_text_add(text, "#define AXES %d\n", kernel->job->ndim);
     pf_text_add(text, "#define USES_FLOAT64 %d\n", pf_gpu_needs_float64(kernel));
-    pf_text_add(text, "#define KEEPS_PAYLOADS %d\n", kernel->job->stage->kind != PF_STAGE_FILTER);
+    pf_text_add(text, "#define KEEPS_PAYLOADS %d\n", !pf_stage_filters(kernel->job->stage));
     for (int i = 0; i < kernel->define_count; i++)
         pf_text_add(text, "#define %s %" PRId64 "\n", kernel->defines[i].name,
                     kernel->defines[i].value);

@@ -96,7 +96,7 @@ void pf_gpu_add_i64s(pf_gpu_kernel *kernel, const char *name, int count, const i
         add_i64(kernel, name, i, NULL, values[i]);
 }
 
-static void add_memory(pf_gpu_kernel *kernel, const char *name, int index, void *memory) {
+void pf_gpu_add_memory(pf_gpu_kernel *kernel, const char *name, int index, void *memory) {
     add_argument(kernel, "GLOBAL u8 *", sizeof memory, name, index, "_memory")->value.memory =
         memory;
 }
@@ -109,7 +109,7 @@ static void add_strides(pf_gpu_kernel *kernel, const char *name, int index,
 }
 
 void pf_gpu_add_access(pf_gpu_kernel *kernel, const char *name, const pf_access *access) {
-    add_memory(kernel, name, -1, access->memory);
+    pf_gpu_add_memory(kernel, name, -1, access->memory);
     add_strides(kernel, name, -1, access);
 }
 
@@ -169,7 +169,7 @@ static void add_operands(pf_gpu_kernel *kernel, const char *name, const pf_gpu_l
         if (placement->leader != i)
             continue;
         if (placement->packing != PF_GPU_COORDINATE)
-            add_memory(kernel, name, i, operands->loads[i].memory);
+            pf_gpu_add_memory(kernel, name, i, operands->loads[i].memory);
         add_strides(kernel, name, i, &operands->loads[i]);
     }
     /* Named after their instructions, since one scalar may be read as two types. */
@@ -187,6 +187,10 @@ void pf_gpu_add_load(pf_gpu_kernel *kernel, const pf_operands *operands, pf_gpu_
     if (stage->vertical) {
         source.stop[PF_AXIS_Y] = stage->vertical->axis.source_size;
         source.stop[PF_AXIS_X] = stage->horizontal->axis.source_size;
+        source.stop[PF_AXIS_CHANNEL] = stage->channels;
+    } else if (stage->warp) {
+        source.stop[PF_AXIS_Y] = stage->warp->source_height;
+        source.stop[PF_AXIS_X] = stage->warp->source_width;
         source.stop[PF_AXIS_CHANNEL] = stage->channels;
     }
     kernel->load.program = &stage->load;

@@ -32,13 +32,13 @@ typedef struct pf_gpu_family {
 /* families.c lists them in order of preference. */
 extern const pf_gpu_family pf_gpu_list_mma, pf_gpu_list, pf_gpu_map, pf_gpu_reduce, pf_gpu_nearest,
     pf_gpu_resample_mma, pf_gpu_resample_exact, pf_gpu_resample, pf_gpu_terrain_steps,
-    pf_gpu_terrain_bands;
+    pf_gpu_terrain_bands, pf_gpu_warp;
 
 enum {
     PF_GPU_MAX_DEFINES = 32,
     PF_GPU_MAX_PARTS = 4,
-    /* Those of two programs, and 96 for the output and the family. */
-    PF_GPU_MAX_ARGUMENTS = 2 * (PF_MAX_LOADS * (PF_MAX_DIMS + 2) + PF_MAX_SCALARS) + 96,
+    /* Those of two programs and a pyramid, and 96 for the output and the family. */
+    PF_GPU_MAX_ARGUMENTS = 3 * PF_MAX_LOADS * (PF_MAX_DIMS + 2) + 2 * PF_MAX_SCALARS + 96,
 };
 
 typedef struct pf_gpu_define {
@@ -126,6 +126,8 @@ void pf_gpu_add_int(pf_gpu_kernel *kernel, const char *name, int64_t value); /* 
 void pf_gpu_add_i64(pf_gpu_kernel *kernel, const char *name, int64_t value);
 /* NAME0, NAME1 and so on. */
 void pf_gpu_add_i64s(pf_gpu_kernel *kernel, const char *name, int count, const int64_t *values);
+/* GLOBAL u8 *NAME_memory, with `index` after NAME unless it is -1. */
+void pf_gpu_add_memory(pf_gpu_kernel *kernel, const char *name, int index, void *memory);
 /* GLOBAL u8 *NAME_memory, and i64 NAME_offset, NAME_stride0, NAME_stride1 and so on. */
 void pf_gpu_add_access(pf_gpu_kernel *kernel, const char *name, const pf_access *access);
 

@@ -5,7 +5,7 @@ target_sources(pixfuse_objects PRIVATE ${sources})
 file(GLOB kernels CONFIGURE_DEPENDS
   ${CMAKE_CURRENT_LIST_DIR}/kernels/*.cl ${CMAKE_CURRENT_LIST_DIR}/kernels/*.cu)
 list(APPEND kernels ${PROJECT_SOURCE_DIR}/src/resample/formula.h
-  ${PROJECT_SOURCE_DIR}/src/terrain/lines.h)
+  ${PROJECT_SOURCE_DIR}/src/terrain/lines.h ${PROJECT_SOURCE_DIR}/src/warp/footprint.h)
 foreach(kernel ${kernels})
   get_filename_component(name ${kernel} NAME_WE)
   set(embedded ${PROJECT_BINARY_DIR}/kernels/${name}.c)

@@ -67,6 +67,10 @@ static inline bool pf_stage_has_load(const pf_stage *stage) {
     return stage->kind != PF_STAGE_MAP && stage->kind != PF_STAGE_TERRAIN;
 }
 
+static inline bool pf_stage_filters(const pf_stage *stage) {
+    return stage->warp ? stage->warp->sampler != PF_SAMPLER_POINT : stage->kind == PF_STAGE_FILTER;
+}
+
 /* The element at coordinates c is `offset + sum(c[i] * strides[i])` bytes into `memory`, at any
  * alignment. Only the elements that the job's rectangle needs exist: `offset` alone may point far
  * outside. The strides of a per-pixel program's loads are 0 on the channel axis. */

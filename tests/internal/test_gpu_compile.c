@@ -101,6 +101,35 @@ TEST(terrain_kernels_compile) {
                          cases[i].profile ? "terrain_bands" : "terrain_steps");
 }
 
+/* No line of the kernel depends on the architecture, so each case takes one. Its last stage has
+ * the warp, after those of any pyramid. */
+TEST(warp_kernels_compile) {
+    static const struct {
+        pf_dtype dtype;
+        pf_sampler sampler;
+        double tilt;
+    } cases[] = {{PF_UINT8, PF_SAMPLER_CUBIC, 0},
+                 {PF_INT64, PF_SAMPLER_POINT, 1e-4},
+                 {PF_UINT8, PF_SAMPLER_ANISOTROPIC, 4e-3}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const double matrix[] = {0.9, 0.1, 0, 0, 0.9, 0, cases[i].tilt, 0, 1};
+        const pf_warp_options options = {.struct_size = sizeof options,
+                                         .matrix = matrix,
+                                         .matrix_count = 9,
+                                         .sampler = cases[i].sampler};
+        pf_array *warped = pf_warp(image(cases[i].dtype, 3, MEMORY_DENSE), &options, &last_error);
+        const char *source =
+            keep_text(pf_plan_emit(plan_of(keep(warped)), "sm_75", NULL, NULL, &last_error));
+        for (const char *next; (next = strstr(source + 1, "/* stage "));)
+            source = next;
+        assert_non_null(strstr(source, "pixfuse_warp("));
+        const pf_cuda_compiler compiler = open_compiler(architectures[i]);
+        pf_gpu_bytes cubin;
+        REQUIRE_OK(pf_cuda_compile(&compiler, source, &cubin, &last_error));
+        free(cubin.data);
+    }
+}
+
 TEST(every_cast_compiles) {
     pf_array *values = image(PF_FLOAT32, 3, MEMORY_DENSE);
     FOR_EACH_DTYPE (dtype)
@@ -155,6 +184,7 @@ int main(void) {
         ENTRY(list_kernels_compile),        ENTRY(every_cast_compiles),
         ENTRY(every_operation_compiles),    ENTRY(reductions_compile),
         ENTRY(terrain_kernels_compile),     ENTRY(a_compilers_error_is_reported),
+        ENTRY(warp_kernels_compile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include "plan/device.h"
 #include "support/graph.h"
 #include "support/resize_case.h"
+#include "support/warp_reference.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -223,6 +224,39 @@ TEST(terrains) {
                     "across=1 down=1");
 }
 
+static void require_warped(tensor image, pf_warp_options options, const int64_t *origin) {
+    options.struct_size = sizeof options;
+    options.matrix_count = 9;
+    options.width = origin[1] + 37;
+    options.height = origin[0] + 21;
+    const tensor got =
+        tensor_create(image.buffer.dtype, SHAPE(21, 37, image.buffer.shape[2]), MEMORY_DENSE, NULL);
+    run_plan(&simulator, plan_of(keep(pf_warp(wrap(&cpu_target, image), &options, &last_error))),
+             got, &(pf_run_options){.origin = origin});
+    require_warp(got, image, &options, origin);
+}
+
+/* From patches, and directly; far from the origin; and up to a horizon, over a pyramid. */
+TEST(warps) {
+    context->device->target.has_float64 = false;
+    runtime.compile = compile_without_float64;
+    rng random = rng_for(__func__, 0);
+    const tensor bytes = tensor_dense_noise(PF_UINT8, SHAPE(17, 31, 3), 0, 255, &random);
+    const int64_t near[3] = {0}, far[3] = {3000001, 5000016};
+    const double *turn = VALUES(0.99, -0.12, 3.3, 0.12, 0.99, -1.7, 0, 0, 1);
+    pf_warp_options options = {.matrix = turn, .sampler = PF_SAMPLER_CUBIC};
+    require_warped(bytes, options, near);
+    options.border = PF_BORDER_MIRROR;
+    require_warped(bytes, options, far);
+    options.matrix = VALUES(0.1, 0.02, 9, 0, 0.1, 9, 0, 0, 1);
+    require_warped(bytes, options, near);
+
+    options.matrix = VALUES(4, 9, 2, 0, 1.3, 19, 0, 0.4, 1);
+    options.sampler = PF_SAMPLER_ANISOTROPIC;
+    options.border = PF_BORDER_CLAMP;
+    require_warped(tensor_dense_noise(PF_FLOAT32, SHAPE(8, 8, 1), 0, 1, &random), options, near);
+}
+
 #define ON_FRESH_DEVICE(name) cmocka_unit_test_setup_teardown(name, reset_device, finish_test)
 
 int main(void) {
@@ -233,6 +267,7 @@ int main(void) {
         ON_FRESH_DEVICE(tuned_shapes),
         ON_FRESH_DEVICE(reductions),
         ON_FRESH_DEVICE(terrains),
+        ON_FRESH_DEVICE(warps),
         ON_FRESH_DEVICE(arguments_past_the_limit_are_spilled),
         ON_FRESH_DEVICE(a_kernel_may_allow_fewer_threads_than_its_device),
         ON_FRESH_DEVICE(only_float64_needs_float64),

@@ -24,3 +24,21 @@ INLINE u32 half_bits(float value) {
 /* The native_ functions promise no accuracy. */
 #define quick_log2 log2
 #define quick_exp2 exp2
+#define quick_sqrt sqrt
+#define quick_reciprocal(value) (1 / (value))
+
+INLINE u32 permute_bytes(u32 low, u32 high, u32 selector) {
+    const u64 bytes = upsample(high, low);
+    u32 word = 0;
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        word |= ((u32)(bytes >> 8 * (selector >> 4 * i & 7)) & 255) << 8 * i;
+    return word;
+}
+
+INLINE int add_pair(int sum, u32 weights, bool are_signed, u32 bytes, bool high) {
+    const int first = are_signed ? (short)weights : (int)(weights & 0xffff);
+    const int second = are_signed ? (int)weights >> 16 : (int)(weights >> 16);
+    return sum + first * (int)(bytes >> 16 * high & 255) +
+           second * (int)(bytes >> (16 * high + 8) & 255);
+}

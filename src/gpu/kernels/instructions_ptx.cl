@@ -53,3 +53,26 @@ INLINE float quick_exp2(float value) {
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
     return value;
 }
+
+INLINE float quick_sqrt(float value) {
+    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+}
+
+INLINE float quick_reciprocal(float value) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+}
+
+/* Adds the products of two 16-bit weights with the low or the high two of four unsigned bytes. */
+INLINE int add_pair(int sum, u32 weights, bool are_signed, u32 bytes, bool high) {
+    if (are_signed && high)
+        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    else if (are_signed)
+        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    else if (high)
+        asm("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    else
+        asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    return sum;
+}
