@@ -19,6 +19,8 @@
 #define align_left(label) gtk_misc_set_alignment(GTK_MISC(label), 0, 0.5F)
 #endif
 
+enum { RESPONSE_RESET = 1 };
+
 static GtkWidget *pack(GtkWidget *box, GtkWidget *child) {
     gtk_box_pack_start(GTK_BOX(box), child, FALSE, FALSE, 0);
     return child;
@@ -56,8 +58,10 @@ static void read_choice(GtkComboBoxText *menu, char *name, size_t size) {
 
 bool run_dialog(const char *title, handle image, settings *values) {
     start_ui("pixfuse-scale");
-    GtkWidget *dialog = gimp_dialog_new(title, "pixfuse-scale", NULL, 0, NULL, NULL, "_Cancel",
-                                        GTK_RESPONSE_CANCEL, "_Scale", GTK_RESPONSE_OK, NULL);
+    GtkWidget *dialog =
+        gimp_dialog_new(title, "pixfuse-scale", NULL, 0, NULL, NULL, "_Reset", RESPONSE_RESET,
+                        "_Cancel", GTK_RESPONSE_CANCEL, "_Scale", GTK_RESPONSE_OK, NULL);
+    gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_OK);
     gimp_window_set_transient(GTK_WINDOW(dialog));
     gtk_window_set_resizable(GTK_WINDOW(dialog), FALSE);
 
@@ -68,6 +72,8 @@ bool run_dialog(const char *title, handle image, settings *values) {
         "_Width:", values->width, x_resolution, 1, GIMP_MAX_IMAGE_SIZE, 0, values->width,
         "H_eight:", values->height, y_resolution, 1, GIMP_MAX_IMAGE_SIZE, 0, values->height);
     pack(add_section(dialog, "Size"), size);
+    g_object_set(size, "column-spacing", 4, "row-spacing", 2, NULL);
+    gimp_size_entry_set_activates_default(GIMP_SIZE_ENTRY(size), TRUE);
 
     GtkWidget *quality = add_section(dialog, "Quality");
     GtkSizeGroup *labels = gtk_size_group_new(GTK_SIZE_GROUP_HORIZONTAL);
@@ -83,7 +89,19 @@ bool run_dialog(const char *title, handle image, settings *values) {
     gtk_toggle_button_set_active(linear, values->linear_light);
 
     gtk_widget_show_all(gtk_dialog_get_content_area(GTK_DIALOG(dialog)));
-    bool accepted = gimp_dialog_run(GIMP_DIALOG(dialog)) == GTK_RESPONSE_OK;
+    gimp_size_entry_grab_focus(GIMP_SIZE_ENTRY(size));
+    gint response;
+    while ((response = gimp_dialog_run(GIMP_DIALOG(dialog))) == RESPONSE_RESET) {
+        GimpChainButton *chain = GIMP_COORDINATES_CHAINBUTTON(size);
+        gimp_chain_button_set_active(chain, FALSE);
+        gimp_size_entry_set_unit(GIMP_SIZE_ENTRY(size), PIXELS);
+        gimp_size_entry_set_refval(GIMP_SIZE_ENTRY(size), 0, values->width);
+        gimp_size_entry_set_refval(GIMP_SIZE_ENTRY(size), 1, values->height);
+        gimp_chain_button_set_active(chain, TRUE);
+        gtk_combo_box_set_active(GTK_COMBO_BOX(filter), 0);
+        gtk_combo_box_set_active(GTK_COMBO_BOX(device), 0);
+        gtk_toggle_button_set_active(linear, FALSE);
+    }
     /* A number that is still being typed counts once its field loses the focus. */
     GtkWidget *focus = gtk_window_get_focus(GTK_WINDOW(dialog));
     if (GTK_IS_SPIN_BUTTON(focus))
@@ -95,5 +113,5 @@ bool run_dialog(const char *title, handle image, settings *values) {
     values->linear_light = gtk_toggle_button_get_active(linear);
     gtk_widget_destroy(dialog);
     gdk_display_flush(gdk_display_get_default());
-    return accepted;
+    return response == GTK_RESPONSE_OK;
 }
