@@ -14,7 +14,7 @@ endif()
 string(REGEX MATCH "^[0-9]+" major ${GIMP_VERSION})
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" series ${GIMP_VERSION})
 
-add_library(gimp_strips STATIC strips.c $<TARGET_OBJECTS:pixfuse_objects>)
+add_library(gimp_strips STATIC spool.c strips.c $<TARGET_OBJECTS:pixfuse_objects>)
 target_include_directories(gimp_strips PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gimp_strips PUBLIC PkgConfig::GEGL $<LINK_ONLY:pixfuse_objects>)
 

@@ -27,15 +27,19 @@ static GArray *take_marks(handle image) {
     return marks;
 }
 
+/* Whole paths are transformed, since scaling a stroke puts its whole path on the undo stack. */
 static gboolean scale_paths(handle image, double x_factor, double y_factor) {
     gboolean ok = TRUE;
     g_autoptr(GArray) paths = LIST(gimp_image_get_paths, image);
-    for (guint i = 0; i < paths->len; i++) {
-        stroke_count count = 0;
-        g_autofree gint *strokes = gimp_path_get_strokes(AT(paths, i), &count);
-        for (stroke_count s = 0; s < count; s++)
-            ok &= gimp_path_stroke_scale(AT(paths, i), strokes[s], x_factor, y_factor);
+    gimp_context_push();
+    gimp_context_set_transform_direction(GIMP_TRANSFORM_FORWARD);
+    for (guint i = 0; ok && i < paths->len; i++) {
+        handle path = AT(paths, i);
+        gboolean was_linked = set_linked(path, FALSE);
+        ok = exists(gimp_item_transform_matrix(path, x_factor, 0, 0, 0, y_factor, 0, 0, 0, 1));
+        set_linked(path, was_linked);
     }
+    gimp_context_pop();
     return ok;
 }
 

@@ -17,8 +17,8 @@ static void query(void) {
         gimp_install_procedure(next->name, next->blurb, next->blurb, "pixfuse", "MIT licence", "",
                                label, "*", GIMP_PLUGIN, G_N_ELEMENTS(parameters), 0, parameters,
                                NULL);
-        g_autofree char *section = g_strconcat(next->menu, "/Scale", NULL);
-        gimp_plugin_menu_register(next->name, section);
+        gimp_plugin_menu_register(next->name, next->whole_image ? "<Image>/Image/Scale"
+                                                                : "<Image>/Layer/Scale");
     }
 }
 

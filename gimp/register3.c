@@ -48,7 +48,9 @@ static GimpProcedure *create_procedure(GimpPlugIn *plug_in, const gchar *name) {
                        ? GIMP_PROCEDURE_SENSITIVE_DRAWABLES | GIMP_PROCEDURE_SENSITIVE_NO_DRAWABLES
                        : 0));
     gimp_procedure_set_menu_label(made, label);
-    gimp_procedure_add_menu_path(made, which->menu);
+    /* Beside GIMP's own entry. */
+    gimp_procedure_add_menu_path(made, which->whole_image ? "<Image>/Image/[Scale]"
+                                                          : "<Image>/Layer/[Crop]");
     gimp_procedure_set_documentation(made, which->blurb, NULL, NULL);
     gimp_procedure_set_attribution(made, "pixfuse", "MIT licence", "");
     gimp_procedure_add_int_argument(made, "width", "Width", "The new width in pixels", 0,

@@ -7,15 +7,19 @@
 
 #include "dialog.h"
 #include "marks.h"
+#include "spool.h"
 #include "strips.h"
 
-/* Beyond this, tiles that were read are dropped, and new pixels wait in GIMP's swap folder. */
-#define TILE_CACHE_BYTES ((guint64)256 << 20)
+/* A tile is used once, and a small cache reuses its memory while that is still warm. */
+#define TILE_CACHE_BYTES ((guint64)2 << 20)
+
+#define ALIGNMENT 64
+#define EDITED "the image was edited while it was being scaled"
 
 const procedure procedures[PROCEDURE_COUNT] = {
-    {"plug-in-pixfuse-scale", "Scale Image (pixfuse)", "<Image>/Image",
+    {"plug-in-pixfuse-scale", "Scale Image (pixfuse)",
      "Change the size of the image content, with a fast Lanczos or cubic filter", true},
-    {"plug-in-pixfuse-scale-layer", "Scale Layer (pixfuse)", "<Image>/Layer",
+    {"plug-in-pixfuse-scale-layer", "Scale Layer (pixfuse)",
      "Change the size of the layer content, with a fast Lanczos or cubic filter", false},
 };
 
@@ -25,8 +29,9 @@ typedef enum role { LAYER, MASK_OR_CHANNEL, GROUP_MASK, SELECTION, ROLE_COUNT } 
 typedef struct change {
     handle drawable;
     role role;
+    const Babl *format;
     GeglRectangle from, to;
-    GeglBuffer *pixels;
+    size_t start; /* of the new pixels, in the spool */
 } change;
 
 typedef struct lock {
@@ -35,7 +40,7 @@ typedef struct lock {
 } lock;
 
 typedef struct job {
-    handle image;
+    handle image, layer;    /* there is no layer if the whole image is scaled */
     GeglRectangle from, to; /* of the canvas, or of the one layer */
     GArray *changes, *locks;
     bool has_group_mask;
@@ -68,7 +73,8 @@ static GeglRectangle scaled_bounds(const job *work, GeglRectangle old) {
 }
 
 static void add_change(job *work, handle drawable, role kind, GeglRectangle to) {
-    change added = {drawable, kind, bounds_of(drawable), to, NULL};
+    const Babl *format = gimp_drawable_get_format(drawable);
+    change added = {drawable, kind, format, bounds_of(drawable), to, 0};
     if (kind < GROUP_MASK && gegl_rectangle_equal(&added.from, &to))
         return;
     g_array_append_val(work->changes, added);
@@ -118,23 +124,64 @@ static void add_image(job *work) {
 }
 
 /* The selection would clip what is written to a group's mask, so it is put aside for that too. */
-static void add_selection(job *work, bool whole_image) {
+static void add_selection(job *work) {
+    bool whole_image = !exists(work->layer);
     if ((!whole_image && !work->has_group_mask) || gimp_selection_is_empty(work->image))
         return;
     handle selection = gimp_image_get_selection(work->image);
     add_change(work, selection, SELECTION, whole_image ? work->to : bounds_of(selection));
 }
 
-static bool check_sizes(const job *work, pf_error *error) {
+static GeglRectangle present_bounds(handle image, handle layer) {
+    if (exists(layer))
+        return bounds_of(layer);
+    return (GeglRectangle){0, 0, gimp_image_get_width(image), gimp_image_get_height(image)};
+}
+
+static gint by_role(gconstpointer a, gconstpointer b) {
+    return (gint)((const change *)a)->role - (gint)((const change *)b)->role;
+}
+
+static job survey(handle image, handle layer, int width, int height) {
+    job work = {.image = image,
+                .layer = layer,
+                .from = present_bounds(image, layer),
+                .to = {0, 0, width, height},
+                .changes = g_array_new(FALSE, FALSE, sizeof(change)),
+                .locks = g_array_new(FALSE, FALSE, sizeof(lock))};
+    if (exists(layer)) {
+        /* As in GIMP, half a pixel is dropped from the sum, towards zero. */
+        work.to.x = work.from.x + (work.from.width - width) / 2.0;
+        work.to.y = work.from.y + (work.from.height - height) / 2.0;
+        add_layer(&work, layer);
+    } else {
+        add_image(&work);
+    }
+    add_selection(&work);
+    g_array_sort(work.changes, by_role);
+    return work;
+}
+
+static void clear_job(job *work) {
+    g_array_unref(work->changes);
+    g_array_unref(work->locks);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(job, clear_job)
+
+/* Gives each change its place. The spool has no memory if the new pixels are too many. */
+static spool make_room(job *work, pf_error *error) {
     double bytes = 0;
     for (guint i = 0; i < work->changes->len; i++) {
-        const change *next = &g_array_index(work->changes, change, i);
-        if (MAX(next->to.width, next->to.height) > GIMP_MAX_IMAGE_SIZE)
-            return fail(error, PF_ERROR_LIMIT, "a layer would be larger than GIMP allows");
-        bytes += area(next->to) *
-                 babl_format_get_bytes_per_pixel(gimp_drawable_get_format(next->drawable));
+        change *next = &g_array_index(work->changes, change, i);
+        if (MAX(next->to.width, next->to.height) > GIMP_MAX_IMAGE_SIZE) {
+            fail(error, PF_ERROR_LIMIT, "a layer would be larger than GIMP allows");
+            return (spool){0};
+        }
+        next->start = bytes;
+        bytes += area(next->to) * babl_format_get_bytes_per_pixel(next->format);
+        bytes = ceil(bytes / ALIGNMENT) * ALIGNMENT;
     }
-    return pf_memory_check(bytes, 0, error) == PF_OK;
+    return pf_memory_check(bytes, 0, error) == PF_OK ? spool_open(bytes, error) : (spool){0};
 }
 
 static void show_progress(void *context, double share) {
@@ -142,24 +189,24 @@ static void show_progress(void *context, double share) {
     gimp_progress_update((work->done + share * work->current) / work->work);
 }
 
-static bool compute(job *work, strip_options options, pf_error *error) {
+static bool is_as_planned(GeglBuffer *buffer, const Babl *format, const GeglRectangle *bounds) {
+    return buffer && gegl_buffer_get_format(buffer) == format &&
+           gegl_buffer_get_width(buffer) == bounds->width &&
+           gegl_buffer_get_height(buffer) == bounds->height;
+}
+
+static bool compute(job *work, char *pixels, strip_options options, pf_error *error) {
     pf_filter filter = options.filter;
-    options.progress = show_progress;
-    options.context = work;
     for (guint i = 0; i < work->changes->len; i++) {
-        change *next = &g_array_index(work->changes, change, i);
+        const change *next = &g_array_index(work->changes, change, i);
+        const GeglRectangle *from = &next->from, *to = &next->to;
         g_autoptr(GeglBuffer) old = gimp_drawable_get_buffer(next->drawable);
-        /* With the same tiles as the drawable's, the later copy only hands them over. */
-        gint tile_width, tile_height;
-        g_object_get(old, "tile-width", &tile_width, "tile-height", &tile_height, NULL);
-        next->pixels = g_object_new(GEGL_TYPE_BUFFER, "format", gegl_buffer_get_format(old), "x", 0,
-                                    "y", 0, "width", next->to.width, "height", next->to.height,
-                                    "tile-width", tile_width, "tile-height", tile_height, NULL);
-        work->current = area(next->from) + area(next->to);
-        bool only_moves =
-            next->from.width == next->to.width && next->from.height == next->to.height;
+        if (!is_as_planned(old, next->format, from))
+            return fail(error, PF_ERROR_IO, EDITED);
+        bool only_moves = from->width == to->width && from->height == to->height;
         options.filter = only_moves ? PF_FILTER_NEAREST : filter;
-        if (resize_in_strips(old, next->pixels, &options, error) != PF_OK)
+        work->current = area(*from) + area(*to);
+        if (resize_in_strips(old, to->width, to->height, pixels + next->start, &options, error))
             return false;
         work->done += work->current;
     }
@@ -168,19 +215,19 @@ static bool compute(job *work, strip_options options, pf_error *error) {
 
 /* A resize gives a drawable new memory, which can be written directly. A group's mask is never
  * resized as such, so it goes through the shadow, which records an undo. */
-static bool put(const change *next) {
+static bool put(const change *next, const char *pixels, const strip_options *options) {
     const GeglRectangle *from = &next->from, *to = &next->to;
     if (next->role == LAYER &&
         !gimp_layer_resize(next->drawable, to->width, to->height, from->x - to->x, from->y - to->y))
         return false;
     GeglBuffer *buffer = next->role == GROUP_MASK ? gimp_drawable_get_shadow_buffer(next->drawable)
                                                   : gimp_drawable_get_buffer(next->drawable);
-    gegl_buffer_copy(next->pixels, NULL, GEGL_ABYSS_NONE, buffer, NULL);
-    gegl_buffer_flush(buffer);
-    g_object_unref(buffer);
-    if (next->role == GROUP_MASK && !gimp_drawable_merge_shadow(next->drawable, TRUE))
-        return false;
-    return gimp_drawable_update(next->drawable, 0, 0, to->width, to->height);
+    bool ok = is_as_planned(buffer, next->format, to);
+    if (ok)
+        write_in_strips(pixels + next->start, buffer, options);
+    g_clear_object(&buffer);
+    return ok && (next->role != GROUP_MASK || gimp_drawable_merge_shadow(next->drawable, TRUE)) &&
+           gimp_drawable_update(next->drawable, 0, 0, to->width, to->height);
 }
 
 static void set_locks(const job *work, gboolean locked) {
@@ -193,26 +240,49 @@ static void set_locks(const job *work, gboolean locked) {
     }
 }
 
-static bool apply(job *work, bool whole_image, pf_error *error) {
+static bool apply(job *work, const char *pixels, const strip_options *options, pf_error *error) {
     gimp_image_undo_group_start(work->image);
     set_locks(work, FALSE);
     if (work->has_group_mask)
         gimp_selection_none(work->image);
-    bool ok = !whole_image || resize_canvas_and_marks(work->image, work->to.width, work->to.height);
-    for (role kind = LAYER; kind < ROLE_COUNT; kind++) {
-        for (guint i = 0; ok && i < work->changes->len; i++) {
-            change *next = &g_array_index(work->changes, change, i);
-            if (next->role != kind)
-                continue;
-            ok = put(next);
-            g_clear_object(&next->pixels);
-            work->done += area(next->to);
-            show_progress(work, 0);
-        }
+    bool ok = exists(work->layer) ||
+              resize_canvas_and_marks(work->image, work->to.width, work->to.height);
+    for (guint i = 0; ok && i < work->changes->len; i++) {
+        const change *next = &g_array_index(work->changes, change, i);
+        work->current = area(next->to);
+        ok = put(next, pixels, options);
+        work->done += work->current;
     }
     set_locks(work, TRUE);
     gimp_image_undo_group_end(work->image);
     return ok || fail(error, PF_ERROR_IO, "GIMP refused a change; Undo restores the image");
+}
+
+static bool same_changes(const job *a, const job *b) {
+    bool same = a->changes->len == b->changes->len && gegl_rectangle_equal(&a->from, &b->from);
+    for (guint i = 0; same && i < a->changes->len; i++) {
+        const change *first = &g_array_index(a->changes, change, i);
+        const change *second = &g_array_index(b->changes, change, i);
+        same = first->drawable == second->drawable && first->format == second->format &&
+               gegl_rectangle_equal(&first->from, &second->from) &&
+               gegl_rectangle_equal(&first->to, &second->to);
+    }
+    return same;
+}
+
+static bool scale(job *work, strip_options options, pf_error *error) {
+    options.progress = show_progress;
+    options.context = work;
+    g_auto(spool) pixels = make_room(work, error);
+    if (!pixels.memory || !compute(work, pixels.memory, options, error))
+        return false;
+    /* GIMP lets the user go on working meanwhile. */
+    g_auto(job) now = survey(work->image, work->layer, work->to.width, work->to.height);
+    if (!same_changes(work, &now))
+        return fail(error, PF_ERROR_IO, EDITED);
+    g_array_unref(work->locks);
+    work->locks = g_array_ref(now.locks);
+    return apply(work, pixels.memory, &options, error);
 }
 
 static bool is_locked(handle layer) {
@@ -240,15 +310,13 @@ static bool read_settings(const settings *values, strip_options *options, pf_err
            pf_device_parse(values->device, &options->device, error) == PF_OK;
 }
 
-static void clear_change(void *element) {
-    g_clear_object(&((change *)element)->pixels);
-}
-
-/* Loading GEGL's operations and babl's conversions takes longer than most scalings, and pixels that
- * keep their format need neither. This runs before main(), since libgimp may start both itself. */
+/* Loading GEGL's operations and searching for babl's best conversions take longer than most
+ * scalings, and pixels that keep their format need neither. This runs before main(), since libgimp
+ * may start both itself. */
 __attribute__((constructor)) static void start_quickly(void) {
     g_setenv("GEGL_PATH", "", TRUE);
     g_setenv("BABL_INHIBIT_CACHE", "1", TRUE);
+    g_setenv("BABL_PATH_LENGTH", "1", TRUE);
 }
 
 const procedure *find_procedure(const char *name) {
@@ -259,40 +327,27 @@ GimpPDBStatusType run_procedure(const procedure *which, GimpRunMode mode, handle
                                 handle drawable, settings *values, pf_error *error) {
     gegl_init(NULL, NULL);
     g_object_set(gegl_config(), "tile-cache-size", TILE_CACHE_BYTES, NULL);
-    bool whole_image = which->whole_image;
-    if (!whole_image && !find_layer(&drawable, error))
+    handle layer = which->whole_image ? NO_ITEM : drawable;
+    if (!which->whole_image && !find_layer(&layer, error))
         return GIMP_PDB_CALLING_ERROR;
-    GeglRectangle canvas = {0, 0, gimp_image_get_width(image), gimp_image_get_height(image)};
-    GeglRectangle from = whole_image ? canvas : bounds_of(drawable);
     if (mode == GIMP_RUN_INTERACTIVE || (mode == GIMP_RUN_WITH_LAST_VALS && !values->width)) {
-        values->width = from.width;
-        values->height = from.height;
-        if (!run_dialog(which->title, image, values))
+        GeglRectangle shown = present_bounds(image, layer);
+        values->width = shown.width;
+        values->height = shown.height;
+        /* The user may close the image, or delete the layer, while the dialog is open. */
+        if (!run_dialog(which->title, image, values) || !gimp_image_is_valid(image) ||
+            (exists(layer) && !gimp_item_is_valid(layer)))
             return GIMP_PDB_CANCEL;
     }
     strip_options options;
     if (!read_settings(values, &options, error))
         return GIMP_PDB_CALLING_ERROR;
-    if (values->width == from.width && values->height == from.height)
+    g_auto(job) work = survey(image, layer, values->width, values->height);
+    if (gegl_rectangle_equal(&work.from, &work.to))
         return GIMP_PDB_SUCCESS;
 
-    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(change));
-    g_autoptr(GArray) locks = g_array_new(FALSE, FALSE, sizeof(lock));
-    g_array_set_clear_func(changes, clear_change);
-    job work = {.image = image, .from = from, .changes = changes, .locks = locks};
-    work.to = (GeglRectangle){0, 0, values->width, values->height};
-    if (whole_image) {
-        add_image(&work);
-    } else {
-        work.to.x = from.x + (from.width - values->width) / 2;
-        work.to.y = from.y + (from.height - values->height) / 2;
-        add_layer(&work, drawable);
-    }
-    add_selection(&work, whole_image);
-
     gimp_progress_init("Scaling");
-    bool ok = check_sizes(&work, error) && compute(&work, options, error) &&
-              apply(&work, whole_image, error);
+    bool ok = scale(&work, options, error);
     gimp_progress_end();
     if (mode != GIMP_RUN_NONINTERACTIVE)
         gimp_displays_flush();

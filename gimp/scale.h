@@ -7,7 +7,7 @@
 #include "versions.h"
 
 typedef struct procedure {
-    const char *name, *title, *menu, *blurb;
+    const char *name, *title, *blurb;
     bool whole_image;
 } procedure;
 

@@ -23,27 +23,24 @@ static gint tile_height(GeglBuffer *buffer) {
     return height;
 }
 
+static void report(const strip_options *options, GeglBuffer *buffer, GeglRectangle strip) {
+    if (options->progress)
+        options->progress(options->context,
+                          (double)(strip.y + strip.height) / gegl_buffer_get_height(buffer));
+}
+
 static pf_status read_rows(void *user, int64_t first_row, const pf_buffer *rows, pf_error *error) {
     (void)error;
     const reader *from = user;
     GeglRectangle strip = {0, first_row, rows->shape[1], rows->shape[0]};
     gegl_buffer_get(from->buffer, &strip, 1, NULL, rows->data, GEGL_AUTO_ROWSTRIDE,
                     GEGL_ABYSS_NONE);
-    if (from->options->progress)
-        from->options->progress(from->options->context, (double)(strip.y + strip.height) /
-                                                            gegl_buffer_get_height(from->buffer));
+    report(from->options, from->buffer, strip);
     return PF_OK;
 }
 
-static pf_status write_rows(void *user, int64_t first_row, const pf_buffer *rows, pf_error *error) {
-    (void)error;
-    GeglRectangle strip = {0, first_row, rows->shape[1], rows->shape[0]};
-    gegl_buffer_set(user, &strip, 0, NULL, rows->data, GEGL_AUTO_ROWSTRIDE);
-    return PF_OK;
-}
-
-pf_status resize_in_strips(GeglBuffer *from, GeglBuffer *to, const strip_options *options,
-                           pf_error *error) {
+pf_status resize_in_strips(GeglBuffer *from, int width, int height, void *pixels,
+                           const strip_options *options, pf_error *error) {
     const Babl *format = gegl_buffer_get_format(from);
     pf_row_source source = {
         .struct_size = sizeof source,
@@ -57,8 +54,8 @@ pf_status resize_in_strips(GeglBuffer *from, GeglBuffer *to, const strip_options
     };
     pf_resize_options resize = {
         .struct_size = sizeof resize,
-        .width = gegl_buffer_get_width(to),
-        .height = gegl_buffer_get_height(to),
+        .width = width,
+        .height = height,
         .filter = babl_format_is_palette(format) ? PF_FILTER_NEAREST : options->filter,
     };
     if (resize.filter != PF_FILTER_NEAREST) {
@@ -66,18 +63,26 @@ pf_status resize_in_strips(GeglBuffer *from, GeglBuffer *to, const strip_options
         resize.linear_light =
             options->linear_light && !(babl_get_model_flags(format) & BABL_MODEL_FLAG_LINEAR);
     }
-    pf_row_sink sink = {.struct_size = sizeof sink,
-                        .row_multiple = tile_height(to),
-                        .user = to,
-                        .write = write_rows};
+    pf_buffer output = pf_buffer_image(pixels, source.dtype, width, height, source.shape[2], 0);
     pf_run_options run = {.struct_size = sizeof run, .device = options->device};
 
     pf_array *image = pf_wrap_rows(&source, error);
     pf_array *resized = pf_resize(image, &resize, error);
     pf_plan *plan = pf_plan_create(resized, error);
-    pf_status status = plan ? pf_plan_stream(plan, &sink, &run, error) : error->status;
+    pf_status status = plan ? pf_plan_run(plan, &output, &run, error) : error->status;
     pf_plan_release(plan);
     pf_array_release(resized);
     pf_array_release(image);
     return status;
+}
+
+void write_in_strips(const char *pixels, GeglBuffer *to, const strip_options *options) {
+    int width = gegl_buffer_get_width(to), height = gegl_buffer_get_height(to);
+    size_t row_bytes = (size_t)width * babl_format_get_bytes_per_pixel(gegl_buffer_get_format(to));
+    for (int y = 0, step = tile_height(to); y < height; y += step) {
+        GeglRectangle strip = {0, y, width, MIN(step, height - y)};
+        gegl_buffer_set(to, &strip, 0, NULL, pixels + y * row_bytes, GEGL_AUTO_ROWSTRIDE);
+        report(options, to, strip);
+    }
+    gegl_buffer_flush(to);
 }

@@ -8,6 +8,7 @@
 #if GIMP_MAJOR_VERSION >= 3
 
 typedef void *handle;
+#define NO_ITEM NULL
 
 static inline GArray *list_of(void *terminated) {
     GArray *list = g_array_new(FALSE, FALSE, sizeof(handle));
@@ -18,11 +19,14 @@ static inline GArray *list_of(void *terminated) {
 }
 #define LIST(getter, owner) list_of(getter(owner))
 
-typedef gsize stroke_count;
+static inline gboolean set_linked(G_GNUC_UNUSED handle item, G_GNUC_UNUSED gboolean linked) {
+    return FALSE;
+}
 
 #else
 
 typedef gint32 handle;
+#define NO_ITEM (-1)
 
 static inline GArray *list_of(gint *(*getter)(gint32, gint *), handle owner) {
     gint count = 0;
@@ -33,7 +37,13 @@ static inline GArray *list_of(gint *(*getter)(gint32, gint *), handle owner) {
 }
 #define LIST(getter, owner) list_of(getter, owner)
 
-typedef gint stroke_count;
+/* Only here does a transform spread to linked items. Returns whether the item was linked. */
+static inline gboolean set_linked(handle item, gboolean linked) {
+    gboolean was = gimp_item_get_linked(item);
+    if (was != linked)
+        gimp_item_set_linked(item, linked);
+    return was;
+}
 
 #define gimp_drawable_get_height gimp_drawable_height
 #define gimp_drawable_get_offsets gimp_drawable_offsets
@@ -41,14 +51,11 @@ typedef gint stroke_count;
 #define gimp_image_get_height gimp_image_height
 #define gimp_image_get_paths gimp_image_get_vectors
 #define gimp_image_get_width gimp_image_width
-#define gimp_path_get_strokes gimp_vectors_get_strokes
-#define gimp_path_stroke_scale gimp_vectors_stroke_scale
 
 #endif
 
 #define AT(list, i) g_array_index(list, handle, i)
 
-/* For "no such item", GIMP 3 returns NULL and 2.10 returns -1. */
 static inline gboolean exists(handle item) {
     return (gintptr)item > 0;
 }

@@ -7,16 +7,20 @@
 #include "versions.h"
 
 #if GIMP_MAJOR_VERSION >= 3
-#define NONE NULL
+typedef gsize stroke_count;
+#define new_text(image, text)                                                                      \
+    gimp_text_layer_new(image, text, gimp_context_get_font(), 40, gimp_unit_pixel())
 #define new_group(image) gimp_group_layer_new(image, NULL)
 #define new_channel(image, name, width, height)                                                    \
     gimp_channel_new(image, name, width, height, 50, gegl_color_new("red"))
 #else
-#define NONE (-1)
+typedef gint stroke_count;
+#define new_text(image, text) gimp_text_layer_new(image, text, "Sans", 40, GIMP_UNIT_PIXEL)
 #define new_group gimp_layer_group_new
 #define new_channel(image, name, width, height)                                                    \
     gimp_channel_new(image, name, width, height, 50, &(GimpRGB){1, 0, 0, 1})
 #define gimp_image_insert_path gimp_image_insert_vectors
+#define gimp_path_get_strokes gimp_vectors_get_strokes
 #define gimp_path_new gimp_vectors_new
 #define gimp_path_stroke_get_points gimp_vectors_stroke_get_points
 #define gimp_path_stroke_new_from_points gimp_vectors_stroke_new_from_points
@@ -24,23 +28,24 @@
 #endif
 
 static handle image, last; /* `last` is the item that was made last */
+static gboolean is_shown;
 static FILE *report;
 
-static gboolean call(const char *name, handle drawable, int width, int height, const char *filter,
-                     int linear) {
+static gboolean call(const char *name, GimpRunMode mode, handle drawable, int width, int height,
+                     const char *filter, int linear) {
 #if GIMP_MAJOR_VERSION >= 3
-    GimpValueArray *results = gimp_procedure_run(
-        gimp_pdb_lookup_procedure(gimp_get_pdb(), name), "run-mode", GIMP_RUN_NONINTERACTIVE,
-        "image", image, "drawables", (handle[]){drawable, NULL}, "width", width, "height", height,
-        "filter", filter, "linear-light", linear, NULL);
+    GimpValueArray *results =
+        gimp_procedure_run(gimp_pdb_lookup_procedure(gimp_get_pdb(), name), "run-mode", mode,
+                           "image", image, "drawables", (handle[]){drawable, NULL}, "width", width,
+                           "height", height, "filter", filter, "linear-light", linear, NULL);
     gboolean ok = GIMP_VALUES_GET_ENUM(results, 0) == GIMP_PDB_SUCCESS;
     const char *message = gimp_pdb_get_last_error(gimp_get_pdb());
 #else
     gint count;
-    GimpParam *results = gimp_run_procedure(
-        name, &count, GIMP_PDB_INT32, GIMP_RUN_NONINTERACTIVE, GIMP_PDB_IMAGE, image,
-        GIMP_PDB_DRAWABLE, drawable, GIMP_PDB_INT32, width, GIMP_PDB_INT32, height, GIMP_PDB_STRING,
-        filter, GIMP_PDB_INT32, linear, GIMP_PDB_END);
+    GimpParam *results =
+        gimp_run_procedure(name, &count, GIMP_PDB_INT32, mode, GIMP_PDB_IMAGE, image,
+                           GIMP_PDB_DRAWABLE, drawable, GIMP_PDB_INT32, width, GIMP_PDB_INT32,
+                           height, GIMP_PDB_STRING, filter, GIMP_PDB_INT32, linear, GIMP_PDB_END);
     gboolean ok = results[0].data.d_status == GIMP_PDB_SUCCESS;
     const char *message = gimp_get_pdb_error();
 #endif
@@ -87,6 +92,10 @@ static void describe(handle drawable, const char *name) {
             babl_get_name(babl_format_get_type(format, 0)), at.x, at.y, at.width, at.height);
     fprintf(report, "fact\tlocks of %s: %d %d\n", name, gimp_item_get_lock_content(drawable),
             gimp_item_get_lock_position(drawable));
+    if (gimp_item_is_text_layer(drawable))
+        fprintf(report, "fact\t%s is text\n", name);
+    if (gimp_item_is_layer(drawable) && gimp_layer_is_floating_sel(drawable))
+        fprintf(report, "fact\t%s floats\n", name);
 }
 
 static void describe_all(GArray *items) {
@@ -131,22 +140,54 @@ static void describe_image(const char *name) {
 }
 
 static handle layer_named(const char *name) {
-    return strcmp(name, "-") == 0 ? NONE : gimp_image_get_layer_by_name(image, name);
+    return strcmp(name, "-") == 0 ? NO_ITEM : gimp_image_get_layer_by_name(image, name);
 }
 
+static handle top_layer(void) {
+    g_autoptr(GArray) layers = LIST(gimp_image_get_layers, image);
+    return AT(layers, 0);
+}
+
+#define SCALE "plug-in-pixfuse-scale"
 #define IS(command) (strcmp(word[0], command) == 0)
 #define N(i) ((int)strtol(word[i], NULL, 10))
 
+/* Has `keys` pressed once a window's title matches, and does not wait for that. */
+static void press(const char *title, const char *keys) {
+    char *script =
+        "timeout 30 xdotool search --sync --onlyvisible --name \"$0\" windowfocus --sync sleep 0.5 "
+        "&& xdotool key --delay 60 $1";
+    char *command[] = {"/bin/sh", "-c", script, (char *)title, (char *)keys, NULL};
+    g_spawn_async(NULL, command, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL, NULL);
+}
+
+/* No procedure undoes, so this presses the keys, and waits to leave or reach the state shown. */
+static void step_through_history(gboolean forward) {
+    gimp_displays_flush();
+    press("layer.*GIMP$", forward ? "ctrl+y" : "ctrl+z");
+    for (int tries = 0; tries < 200 && gimp_image_is_dirty(image) != forward; tries++)
+        g_usleep(50000);
+}
+
 static void build(char **word) {
     if (IS("image")) { /* width, height, base type, precision */
-        if (exists(image))
+        if (exists(image) && !is_shown)
             gimp_image_delete(image);
+        is_shown = FALSE;
         image = gimp_image_new_with_precision(N(1), N(2), N(3), N(4));
     } else if (IS("layer")) { /* name, parent, type, x, y, width, height */
         last = gimp_layer_new(image, word[1], N(6), N(7), N(3), 100, GIMP_LAYER_MODE_NORMAL);
         gimp_layer_set_offsets(last, N(4), N(5));
         gimp_image_insert_layer(image, last, layer_named(word[2]), 0);
         fill(last);
+    } else if (IS("float")) { /* the same, over the layer that is the parent */
+        last = gimp_layer_new(image, word[1], N(6), N(7), N(3), 100, GIMP_LAYER_MODE_NORMAL);
+        gimp_layer_set_offsets(last, N(4), N(5));
+        gimp_floating_sel_attach(last, layer_named(word[2]));
+        fill(last);
+    } else if (IS("text")) { /* name */
+        last = new_text(image, word[1]);
+        gimp_image_insert_layer(image, last, NO_ITEM, 0);
     } else if (IS("group")) { /* name, parent */
         last = new_group(image);
         gimp_item_set_name(last, word[1]);
@@ -158,7 +199,7 @@ static void build(char **word) {
     } else if (IS("channel")) { /* name */
         last =
             new_channel(image, word[1], gimp_image_get_width(image), gimp_image_get_height(image));
-        gimp_image_insert_channel(image, last, NONE, 0);
+        gimp_image_insert_channel(image, last, NO_ITEM, 0);
         fill(last);
     } else if (IS("select")) { /* x, y, width, height */
         gimp_image_select_ellipse(image, GIMP_CHANNEL_OP_REPLACE, N(1), N(2), N(3), N(4));
@@ -167,9 +208,27 @@ static void build(char **word) {
         gimp_image_add_hguide(image, N(2));
         gimp_image_add_sample_point(image, N(1), N(2));
         last = gimp_path_new(image, "path");
-        gimp_image_insert_path(image, last, NONE, 0);
+        gimp_image_insert_path(image, last, NO_ITEM, 0);
         gimp_path_stroke_new_from_points(last, GIMP_PATH_STROKE_TYPE_BEZIER, 6,
                                          (gdouble[]){1, 2, N(1), N(2), -5, 6}, FALSE);
+    } else if (IS("profile")) {
+        GimpColorProfile *profile = gimp_color_profile_new_rgb_adobe();
+        gimp_image_set_color_profile(image, profile);
+        g_object_unref(profile);
+#if GIMP_MAJOR_VERSION >= 3
+    } else if (IS("effect")) { /* operation */
+        gimp_drawable_append_new_filter(last, word[1], NULL, GIMP_LAYER_MODE_REPLACE, 1, NULL);
+#endif
+    } else if (IS("visible")) { /* name */
+        last = gimp_layer_new_from_visible(image, image, word[1]);
+        gimp_image_insert_layer(image, last, NO_ITEM, 0);
+    } else if (IS("link")) {
+        set_linked(last, TRUE);
+    } else if (IS("show")) {
+        is_shown = exists(gimp_display_new(image));
+        gimp_image_clean_all(image);
+    } else if (IS("undo") || IS("redo")) {
+        step_through_history(IS("redo"));
     } else if (IS("lock")) {
         gimp_item_set_lock_content(last, TRUE);
         gimp_item_set_lock_position(last, TRUE);
@@ -181,10 +240,16 @@ static void build(char **word) {
 static void obey(char **word) {
     gint64 start = g_get_monotonic_time();
     if (IS("scale")) { /* width, height, filter, linear light */
-        g_autoptr(GArray) layers = LIST(gimp_image_get_layers, image);
-        call("plug-in-pixfuse-scale", AT(layers, 0), N(1), N(2), word[3], N(4));
+        call(SCALE, GIMP_RUN_NONINTERACTIVE, top_layer(), N(1), N(2), word[3], N(4));
     } else if (IS("scale-layer")) { /* the same, and the layer */
-        call("plug-in-pixfuse-scale-layer", layer_named(word[5]), N(1), N(2), word[3], N(4));
+        call(SCALE "-layer", GIMP_RUN_NONINTERACTIVE, layer_named(word[5]), N(1), N(2), word[3],
+             N(4));
+    } else if (IS("dialog")) { /* keys */
+        g_autofree char *keys = g_strjoinv(" ", word + 1);
+        press("^Scale.*pixfuse", keys);
+        call(SCALE, GIMP_RUN_INTERACTIVE, top_layer(), 0, 0, "lanczos3", 0);
+    } else if (IS("repeat")) {
+        call(SCALE, GIMP_RUN_WITH_LAST_VALS, top_layer(), 0, 0, "lanczos3", 0);
     } else if (IS("gimp-scale")) { /* width, height, interpolation */
         gimp_context_set_interpolation(N(3));
         gimp_image_scale(image, N(1), N(2));

@@ -1,4 +1,4 @@
-"""Runs a real GIMP, without a display, on a script for driver.c."""
+"""Runs a real GIMP on a script for driver.c, without a display or on a virtual one."""
 
 import os
 import shutil
@@ -26,9 +26,12 @@ class State:
 
 
 class Gimp:
-    """A new user's GIMP in `folder`, with the plug-in and the driver from `build`."""
+    """A new user's GIMP in `folder`, with the plug-in and the driver from `build`.
 
-    def __init__(self, build: Path, folder: Path) -> None:
+    It has windows and fonts only if it is given an X display.
+    """
+
+    def __init__(self, build: Path, folder: Path, display: str | None = None) -> None:
         self.folder = folder
         self.series = (build / "gimp/tests/series").read_text()
         profile = folder / "profile"
@@ -40,6 +43,11 @@ class Gimp:
             "POCL_WORK_GROUP_SPECIALIZATION": "0",
             "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable",
         }
+        # Without a display GIMP 3 runs only as gimp-console.
+        self.command = ["gimp" if self.series == "2.10" else "gimp-console", "-i", "-d", "-f"]
+        if display:
+            self.command = ["gimp", "--new-instance", "--no-splash"]
+            self.environment |= {"DISPLAY": display, "LC_ALL": "C.UTF-8"}
         install = [ROOT / "scripts/install-gimp.sh", build / "gimp/pixfuse-scale"]
         subprocess.run(
             [*install, self.series], env=self.environment, check=True, capture_output=True
@@ -49,10 +57,9 @@ class Gimp:
 
     def script_fu(self, text: str, device: str = "cpu") -> str:
         """Returns what GIMP printed."""
-        program = "gimp" if self.series == "2.10" else "gimp-console"  # gimp 3 wants a display
-        command = [program, "-i", "-d", "-f", "--batch-interpreter=plug-in-script-fu-eval"]
+        command = [*self.command, "--batch-interpreter=plug-in-script-fu-eval"]
         return subprocess.run(
-            [*command, "-b", text, "-b", "(gimp-quit 0)"],
+            [*command, "-b", text, "-b", "(gimp-quit 1)"],
             env=self.environment | {"PIXFUSE_DEVICE": device},
             cwd=self.folder,
             stdout=subprocess.PIPE,
@@ -60,6 +67,7 @@ class Gimp:
             text=True,
             timeout=600,
             check=False,
+            restore_signals=False,  # so a write past a limit fails, as on a full disk
         ).stdout
 
     def run(self, lines: list[str], device: str = "cpu") -> dict[str, State]:

@@ -21,6 +21,7 @@ LAYER_TYPES = {"rgb": 0, "rgba": 1, "grey": 2, "grey-alpha": 3}
 LAYERED = [
     "image 300 200 0 150",
     "layer back - 0 0 0 300 200",
+    "link",
     "group outer -",
     "group inner outer",
     "group empty -",
@@ -32,9 +33,16 @@ LAYERED = [
     "channel saved",
     "lock",
     "marks 251 171",
+    "link",
+    "lock",
     "select 20 30 200 100",
 ]
 SIZES = {"smaller": (131, 77), "larger": (431, 333)}
+ODDITIES = {
+    "floating": (["float pasted it 1 31 47 60 50"], "pasted"),
+    "selected-far-off": (["select 100 90 45 45"], "selection"),
+}
+ODD_SIZES = [(33, 27), (27, 33), (61, 9)]
 REFUSALS = {
     "scale 100 100 sharpest 0": "sharpest",
     "scale 0 100 cubic 0": "width and height",
@@ -53,13 +61,18 @@ def case(name, image, command):
 
 @pytest.fixture(scope="module")
 def gimp(tmp_path_factory):
-    return Gimp(BUILD, tmp_path_factory.mktemp("gimp"))
+    gimp = Gimp(BUILD, tmp_path_factory.mktemp("gimp"))
+    gimp.command[:0] = ["prlimit", f"--fsize={32 << 20}"]  # stands for a full swap folder
+    return gimp
+
+
+def beside_gimp(name, image, width, height):
+    ours = case(name, image, f"scale {width} {height} lanczos3 0")
+    return [*ours, *image, f"gimp-scale {width} {height} 0", f"state {name}-gimp"]
 
 
 def layered(name):
-    width, height = SIZES[name]
-    ours = case(name, LAYERED, f"scale {width} {height} lanczos3 0")
-    return [*ours, *LAYERED, f"gimp-scale {width} {height} 0", f"state {name}-gimp"]
+    return beside_gimp(name, LAYERED, *SIZES[name])
 
 
 @pytest.fixture(scope="module", params=[name for name in DEVICES if name not in THOROUGH_DEVICES])
@@ -85,6 +98,17 @@ def states(request, gimp):
     script += case("light", [*flat(150, 1), "mask it"], "scale 67 201 cubic 1")
     script += case("linear-already", flat(200, 0), "scale 67 201 cubic 1")
     script += case("indexed", flat(150, 5), "scale 67 201 lanczos3 1")
+    script += case("profiled", [*flat(150, 1), "profile"], "scale 67 201 lanczos3 0")
+    if gimp.series != "2.10":
+        script += [*flat(150, 0), "effect gegl:invert-gamma", "scale 301 280 cubic 0"]
+        script += ["visible seen", "state effect"]
+    for name, (lines, _) in ODDITIES.items():
+        script += beside_gimp(name, [*flat(150, 0), *lines], 67, 61)
+    for number, (width, height) in enumerate(ODD_SIZES):
+        image = [*flat(150, 0), "layer off - 0 10 -9 30 30"]
+        script += [*image, f"scale-layer {width} {height} nearest 0 off", f"state centre-{number}"]
+        script += [*image, f"gimp-scale-layer {width} {height} off", f"state centre-{number}-gimp"]
+    script += case("full", [*LAYERED, "layer small - 0 0 0 9 9"], "scale 9000 9000 nearest 0")
     script += case("speck", [*flat(150, 0), "layer dot - 0 70 70 1 1"], "scale 10 10 cubic 0")
     return gimp.run(script, request.param)
 
@@ -159,9 +183,52 @@ def test_indices_are_not_mixed(states):
     assert np.array_equal(states["indexed"].pixels["it"], np.rint(exact))
 
 
+def test_a_colour_profile_converts_nothing(states):
+    assert_resized(states, "profiled", "it")
+
+
+def test_an_effect_covers_the_larger_layer(states):
+    if "effect" not in states:
+        pytest.skip("GIMP 2.10 has no layer effects")
+    pixels = states["effect"].pixels
+    assert pixels["it"].shape == (280, 301, 3)
+    assert np.array_equal(pixels["seen"][..., :3], 255 - pixels["it"])
+
+
 def test_no_layer_vanishes(states):
     assert states["speck"].bounds["dot"] == (5, 5, 1, 1)
     assert_resized(states, "speck", "dot")
+
+
+@pytest.mark.parametrize("name", ODDITIES)
+def test_an_oddity(states, name):
+    assert states[name].bounds == states[f"{name}-gimp"].bounds
+    assert states[name].facts == states[f"{name}-gimp"].facts
+    assert ("pasted floats" in states[name].facts) == (name == "floating")
+    for item in ("it", ODDITIES[name][1]):
+        assert_resized(states, name, item)
+
+
+@pytest.mark.parametrize("number", range(len(ODD_SIZES)))
+def test_a_centre_between_pixels(states, number):
+    assert states[f"centre-{number}"].bounds["off"][2:] == ODD_SIZES[number]
+    assert states[f"centre-{number}"].bounds == states[f"centre-{number}-gimp"].bounds
+
+
+def test_a_full_disk_changes_nothing(states):
+    (message,) = states["full"].errors
+    assert "swap folder" in message
+    assert_unchanged(states["full-before"], states["full"])
+
+
+@pytest.mark.skipif(not THOROUGH, reason="needs PIXFUSE_TEST_THOROUGH=1")
+def test_a_result_that_waits_on_disk(tmp_path):
+    image = [*flat(650, 1), "mask it"]
+    states = Gimp(BUILD, tmp_path).run(case("large", image, "scale 4050 3780 nearest 0"))
+    assert sum(pixels.nbytes for pixels in states["large"].pixels.values()) > 256 << 20
+    for item, pixels in states["large-before"].pixels.items():
+        assert np.array_equal(states["large"].pixels[item], pixels.repeat(27, 0).repeat(27, 1))
+    assert not list(tmp_path.rglob("*-pixfuse"))
 
 
 def test_a_failure_changes_nothing(gimp):
@@ -193,5 +260,7 @@ def test_from_script_fu(gimp):
 @pytest.mark.parametrize("device", DEVICES)
 def test_many_strips_without_gimp(gimp, device):
     command = [BUILD / "gimp/tests/check_strips", device]
+    if device not in THOROUGH_DEVICES:
+        command += ["2000", "1500", "1111", "777", "rgb8"]
     result = subprocess.run(command, env=gimp.environment, capture_output=True, check=False)
     assert result.returncode == 0, result
