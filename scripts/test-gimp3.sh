@@ -26,7 +26,7 @@ if [ ! -e /installed ]; then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         gcc make cmake libc6-dev pkg-config gimp libgimp-3.0-dev pocl-opencl-icd \
-        ocl-icd-libopencl1 python3-numpy python3-pytest </dev/null
+        ocl-icd-libopencl1 python3-numpy python3-pytest xvfb xdotool fonts-dejavu-core </dev/null
     touch /installed
 fi
 cd /source
