@@ -46,11 +46,13 @@ static void fill_tables(void) {
         pf_init_transposes_avx2(&vector);
         pf_init_blends_avx2(&vector);
         pf_init_faults_avx2(&vector);
+        pf_init_warp_avx2(&vector);
     }
 #elif defined(PF_NEON)
     vector.instruction_set = "neon";
     pf_init_blocks_neon(&vector);
     pf_init_resample_neon(&vector);
+    pf_init_warp_neon(&vector);
 #endif
 
     widest = vector;
@@ -61,6 +63,7 @@ static void fill_tables(void) {
         pf_init_blocks_avx512(&widest);
         pf_init_blends_avx512(&widest);
         pf_init_faults_avx512(&widest);
+        pf_init_warp_avx512(&widest);
         if (__builtin_cpu_supports("avx512vnni"))
             pf_init_blends_vnni(&widest);
     }

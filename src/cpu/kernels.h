@@ -192,13 +192,16 @@ void pf_init_blocks_avx2(pf_kernels *kernels);
 void pf_init_transposes_avx2(pf_kernels *kernels);
 void pf_init_blends_avx2(pf_kernels *kernels);
 void pf_init_faults_avx2(pf_kernels *kernels);
+void pf_init_warp_avx2(pf_kernels *kernels);
 void pf_init_elementwise_avx512(pf_kernels *kernels);
 void pf_init_blocks_avx512(pf_kernels *kernels);
 void pf_init_blends_avx512(pf_kernels *kernels);
 void pf_init_faults_avx512(pf_kernels *kernels);
+void pf_init_warp_avx512(pf_kernels *kernels);
 void pf_init_blends_vnni(pf_kernels *kernels);
 void pf_init_blocks_neon(pf_kernels *kernels);
 void pf_init_resample_neon(pf_kernels *kernels);
+void pf_init_warp_neon(pf_kernels *kernels);
 
 /* Casts a block of values of type `from`, by the rules of pf_cast(). Returns `block`, or `values`
  * if the cast changes nothing. */

@@ -1,24 +1,28 @@
 /* Warping stages. A tile's pixels are projected, sorted into batches that take the same probes, and
- * sampled by way of patches. Every position comes from whole-image coordinates in float64, so no
- * result depends on the tiles. */
+ * sampled by way of patches. Positions come from whole-image coordinates in float64: each pixel's
+ * own, or those of its cell's first pixel. Cells lie on a fixed grid, and no tile crosses one, so
+ * no result depends on the tiles. */
 #include "core/status.h"
 #include "core/threads.h"
 #include "cpu/patches.h"
 #include "cpu/stages.h"
 #include "plan/backend.h"
-#include "warp/footprint.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    TILE_WIDTH = 64,
-    TILE_HEIGHT = 32,
-    TILE_BYTES = 64 << 10, /* of its pixels, at most, unless it is one */
-    TILES_PER_TASK = 16,   /* side by side */
-    MOST_PIXEL_BYTES = 1 << 24,
-    HIDDEN = -1, /* in place of a footprint's kind: the pixel is background, or has been sampled */
+    CELL_WIDTH = 128,
+    CELL_HEIGHT = 32,
+    LONGEST_LATTICE = (INT32_MAX >> PF_LATTICE_FRACTION_BITS) - 2, /* in texels */
+    TILE_BYTES = 256 << 10, /* of its pixels, at most, unless it is one */
+    TILES_PER_TASK = 8,     /* side by side */
+    PROBED_SPOTS = 4096,    /* sampled at once, at most */
+    PROBED_STEP = 64,
+    MOST_PIXEL_BYTES = 1 << 23,
 };
+
+_Static_assert(PROBED_SPOTS >= PROBED_STEP * PF_MOST_ALONG * PF_MOST_ACROSS, "a row must fit");
 
 /* What is known of some pixels before they are sampled. */
 typedef struct pixel_list {
@@ -26,26 +30,34 @@ typedef struct pixel_list {
     pf_footprints footprints;
 } pixel_list;
 
+/* A cell's lattice, on one axis of one level. */
+typedef struct lattice_tables {
+    int32_t columns[CELL_WIDTH], rows[CELL_HEIGHT];
+} lattice_tables;
+
 typedef struct warp_worker {
+    _Alignas(PF_CACHE_LINE) lattice_tables tables[2][2]; /* by the level's parity, and by axis */
     const pf_job *job;
     const pf_projection *warp;
-    const pf_warp_kernels *kernels;
+    const pf_span_kernels *kernels;
     pf_patches patches;
     pf_evaluator *store; /* NULL where the program is plain */
     int64_t pixel_bytes;
     int most_spots;
+    bool spreads; /* whether spots lie on lattices */
     char *memory; /* for all that follows */
     pixel_list tile, batch;
-    int32_t *kinds, *members; /* of the tile's pixels, and of the batch */
-    double *strayed;
-    pf_spots spots;
-    char *tile_pixels, *batch_pixels, *probe_pixels;
+    /* The kinds of the tile's pixels, with PF_HIDDEN for those that need no more sampling; and
+     * where the runs of them that make the batch start and stop. */
+    int32_t *kinds, *runs;
+    pf_spots centres[2], spots[2];
+    char *tile_pixels, *batch_pixels, *coarser_pixels;
 } warp_worker;
 
 /* Gives out the next part of `memory`, or with NULL only counts it. */
 static void *take(char *memory, size_t *used, int64_t count, size_t size) {
     const size_t start = *used;
-    *used += (size_t)pf_scratch_pitch(count * (int64_t)size + PF_SPAN_SLACK);
+    *used += (size_t)pf_scratch_pitch((count + PF_SPAN_SLACK) * (int64_t)size);
     return memory ? memory + start : NULL;
 }
 
@@ -63,200 +75,288 @@ static size_t lay_out(warp_worker *self, char *memory, int pixels) {
             *floats[k] = take(memory, &used, pixels, sizeof(float));
     }
     self->kinds = take(memory, &used, pixels, sizeof(int32_t));
-    self->members = take(memory, &used, pixels, sizeof(int32_t));
-    self->strayed = take(memory, &used, pixels, sizeof(double));
-    self->spots.x = take(memory, &used, self->most_spots, sizeof(int32_t));
-    self->spots.y = take(memory, &used, self->most_spots, sizeof(int32_t));
-    self->spots.x_fraction = take(memory, &used, self->most_spots, sizeof(float));
-    self->spots.y_fraction = take(memory, &used, self->most_spots, sizeof(float));
+    self->runs = take(memory, &used, pixels + 1, sizeof(int32_t));
+    for (int axis = 0; axis < 2; axis++) {
+        self->centres[axis].indices = take(memory, &used, pixels, sizeof(int32_t));
+        self->centres[axis].fractions = take(memory, &used, pixels, sizeof(float));
+        self->spots[axis].indices = take(memory, &used, self->most_spots, sizeof(int32_t));
+        self->spots[axis].fractions = take(memory, &used, self->most_spots, sizeof(float));
+    }
     self->tile_pixels = take(memory, &used, pixels, (size_t)self->pixel_bytes);
     self->batch_pixels = take(memory, &used, pixels, (size_t)self->pixel_bytes);
-    self->probe_pixels = take(memory, &used, self->most_spots, (size_t)self->pixel_bytes);
+    self->coarser_pixels = take(memory, &used, pixels, (size_t)self->pixel_bytes);
     return used;
 }
 
-static pf_footprint footprint_of_kind(int32_t kind) {
-    return (pf_footprint){kind & 255, kind >> 8 & 255, kind >> 16 & 255,
-                          .blend = (float)(kind >> 24)};
+/* Pixels of one kind. */
+typedef struct batch {
+    const pf_tile *tile;
+    const pixel_list *list;
+    int count;
+    bool is_lattice; /* it is the whole tile, and the list has no positions */
+} batch;
+
+static int32_t to_fixed(double texels) {
+    return (int32_t)rint(texels * (1 << PF_LATTICE_FRACTION_BITS));
 }
 
-static pf_place_rule rule_for(const pf_projection *warp, int64_t side, int level) {
-    const double size = (double)pf_level_side(side, level);
-    return (pf_place_rule){size / (double)side, size, warp->sampler == PF_SAMPLER_POINT ? 0 : 0.5,
-                           warp->border};
-}
-
-/* Samples every probe of `count` pixels of the list, from `first` on, as a row each. */
-static void sample_probes(warp_worker *self, const pf_tile *tile, const pixel_list *list, int first,
-                          int count, pf_footprint grid, char *pixels) {
-    const pf_footprints *f = &list->footprints;
-    const struct {
-        pf_place_rule rule;
-        const double *at;
-        const float *along, *across;
-        int32_t *indices;
-        float *fractions;
-    } axes[] = {{rule_for(self->warp, self->warp->source_width, grid.level), list->at.u, f->along_u,
-                 f->across_u, self->spots.x, self->spots.x_fraction},
-                {rule_for(self->warp, self->warp->source_height, grid.level), list->at.v,
-                 f->along_v, f->across_v, self->spots.y, self->spots.y_fraction}};
-    const int probes = grid.along * grid.across;
-    for (int probe = 0; probe < probes; probe++) {
-        const int step = probe / grid.across, sidestep = probe % grid.across, row = probe * count;
-        for (size_t i = 0; i < PF_COUNT(axes); i++) {
-            if (probes > 1)
-                self->kernels->stray(self->strayed, axes[i].at + first, axes[i].along + first,
-                                     axes[i].across + first,
-                                     (float)step - (float)(grid.along - 1) / 2,
-                                     (float)sidestep - (float)(grid.across - 1) / 2, count);
-            self->kernels->place(axes[i].indices + row, axes[i].fractions + row,
-                                 probes > 1 ? self->strayed : axes[i].at + first, &axes[i].rule,
-                                 count);
-        }
+static void fill_tables(warp_worker *self, int level) {
+    for (int axis = 0; axis < 2; axis++) {
+        const double *m = &self->warp->inverse[axis ? 3 : 0];
+        const double scale = pf_place_rule_for(self->warp, axis, level).scale;
+        lattice_tables *tables = &self->tables[level % 2][axis];
+        for (int i = 0; i < CELL_WIDTH; i++)
+            tables->columns[i] = to_fixed(i * m[0] * scale);
+        for (int i = 0; i < CELL_HEIGHT; i++)
+            tables->rows[i] = to_fixed(i * m[1] * scale);
     }
-    pf_patches_sample(&self->patches, tile, grid.level, &self->spots, probes, count, pixels);
 }
 
-/* Samples the list's first `count` pixels, which are of one kind. */
-static void sample_batch(warp_worker *self, const pf_tile *tile, const pixel_list *list, int count,
-                         int32_t kind, char *pixels) {
-    const int channels = (int)self->job->stage->channels;
-    const bool wide = self->patches.dtype == PF_FLOAT64;
-    pf_footprint grid = footprint_of_kind(kind);
+static pf_lattice find_lattice(const warp_worker *self, const pf_tile *tile, int axis, int level,
+                               const pf_place_rule *rule) {
+    const double *m = &self->warp->inverse[axis ? 3 : 0];
+    const int64_t column = tile->left % CELL_WIDTH, row = tile->top % CELL_HEIGHT;
+    const double anchor = m[0] * ((double)(tile->left - column) + 0.5) +
+                          (m[1] * ((double)(tile->top - row) + 0.5) + m[2]);
+    int32_t index;
+    float fraction;
+    self->kernels->place((pf_spots){&index, &fraction}, &anchor, rule, 1);
+    const lattice_tables *tables = &self->tables[level % 2][axis];
+    return (pf_lattice){index, to_fixed(fraction), tables->columns + column, tables->rows + row};
+}
+
+/* Lays out a row of spots for each probe of `count` pixels, from `first` on. */
+static void find_probes(warp_worker *self, const pf_footprints *f, pf_footprint grid, int axis,
+                        double scale, int first, int count) {
+    const float *along = axis ? f->along_v : f->along_u, *across = axis ? f->across_v : f->across_u;
+    for (int step = 0, row = 0; step < grid.along; step++)
+        for (int sidestep = 0; sidestep < grid.across; sidestep++, row += count)
+            self->kernels->stray(pf_spots_from(self->spots[axis], row),
+                                 pf_spots_from(self->centres[axis], first), along + first,
+                                 across + first, (float)((step - (grid.along - 1) / 2.0) * scale),
+                                 (float)((sidestep - (grid.across - 1) / 2.0) * scale), count);
+}
+
+static void sample_level(warp_worker *self, const batch *b, pf_footprint grid, char *pixels) {
+    const pf_place_rule rules[] = {pf_place_rule_for(self->warp, 0, grid.level),
+                                   pf_place_rule_for(self->warp, 1, grid.level)};
     const int probes = grid.along * grid.across;
-    if (probes == 1)
-        sample_probes(self, tile, list, 0, count, grid, pixels);
-    for (int first = 0, some = 0; probes > 1 && first < count; first += some) {
-        some = (int)pf_min(self->most_spots / probes, count - first);
-        sample_probes(self, tile, list, first, some, grid, self->probe_pixels);
-        self->kernels->average[wide](pixels + first * self->pixel_bytes, self->probe_pixels, probes,
-                                     some * channels);
+    if (b->is_lattice) {
+        const pf_tile *tile = b->tile;
+        const pf_lattice lattices[] = {find_lattice(self, tile, 0, grid.level, &rules[0]),
+                                       find_lattice(self, tile, 1, grid.level, &rules[1])};
+        if (probes == 1 && pf_patches_sample_lattice(&self->patches, tile, grid.level, lattices,
+                                                     self->centres, pixels))
+            return;
+        for (int axis = 0; axis < 2; axis++)
+            self->kernels->spread(self->centres[axis], &lattices[axis],
+                                  (int)(tile->right - tile->left), (int)(tile->bottom - tile->top));
+    } else {
+        self->kernels->place(self->centres[0], b->list->at.u, &rules[0], b->count);
+        self->kernels->place(self->centres[1], b->list->at.v, &rules[1], b->count);
     }
+    if (probes == 1) {
+        pf_patches_sample(&self->patches, b->tile, grid.level, self->centres, 1, b->count, pixels);
+        return;
+    }
+    const int most = self->most_spots / probes / PROBED_STEP * PROBED_STEP;
+    for (int first = 0; first < b->count; first += most) {
+        const int count = (int)pf_min(most, b->count - first);
+        for (int axis = 0; axis < 2; axis++)
+            find_probes(self, &b->list->footprints, grid, axis, rules[axis].scale, first, count);
+        pf_patches_sample(&self->patches, b->tile, grid.level, self->spots, probes, count,
+                          pixels + first * self->pixel_bytes);
+    }
+}
+
+static void sample_batch(warp_worker *self, const batch *b, int32_t kind, char *pixels) {
+    pf_footprint grid = pf_footprint_of_kind(kind);
+    sample_level(self, b, grid, pixels);
     if (grid.blend > 0) {
         grid.level++;
-        sample_probes(self, tile, list, 0, count, grid, self->probe_pixels);
-        self->kernels->mix[wide](pixels, self->probe_pixels, list->footprints.blend, channels,
-                                 count);
+        sample_level(self, b, grid, self->coarser_pixels);
+        self->kernels->mix[self->patches.dtype == PF_FLOAT64](
+            pixels, self->coarser_pixels, b->list->footprints.blend,
+            (int)self->job->stage->channels, b->count);
     }
+}
+
+/* An affine map's spots lie on a lattice, which is far cheaper than projecting each pixel. */
+static bool can_spread(const pf_stage *stage) {
+    const pf_projection *warp = stage->warp;
+    bool is_short = pf_is_affine(warp) && stage->filtered_dtype != PF_FLOAT64;
+    for (int axis = 0; axis < 2; axis++) {
+        const double *m = &warp->inverse[axis ? 3 : 0];
+        is_short &= (CELL_WIDTH * fabs(m[0]) + CELL_HEIGHT * fabs(m[1])) *
+                        pf_place_rule_for(warp, axis, warp->first_level).scale <
+                    LONGEST_LATTICE;
+    }
+    return is_short;
 }
 
 /* Whether all of the tile is in front of the camera and, if that matters, within the source. */
-static bool is_all_seen(const warp_worker *self, int width, int count) {
-    const pf_positions *at = &self->tile.at;
-    const int corners[] = {0, width - 1, count - width, count - 1};
+static bool is_all_seen(const pf_projection *warp, const pf_tile *tile) {
+    const double *m = warp->inverse;
     bool seen = true;
-    for (const int *i = corners; i < corners + PF_COUNT(corners); i++)
-        seen &= at->nearness[*i] > 0 &&
-                (self->warp->border != PF_BORDER_BACKGROUND ||
-                 (at->u[*i] >= 0 && at->u[*i] <= (double)self->warp->source_width &&
-                  at->v[*i] >= 0 && at->v[*i] <= (double)self->warp->source_height));
+    for (int corner = 0; corner < 4; corner++) {
+        const double x = (double)(corner % 2 ? tile->right - 1 : tile->left) + 0.5;
+        const double y = (double)(corner / 2 ? tile->bottom - 1 : tile->top) + 0.5;
+        const double u = m[0] * x + (m[1] * y + m[2]), v = m[3] * x + (m[4] * y + m[5]);
+        const double w = m[6] * x + (m[7] * y + m[8]);
+        seen &= w > PF_LEAST_DEPTH && (warp->border != PF_BORDER_BACKGROUND ||
+                                       (u >= 0 && u <= w * (double)warp->source_width && v >= 0 &&
+                                        v <= w * (double)warp->source_height));
+    }
     return seen;
 }
 
-/* Leaving out the pixels that see nothing also makes them exactly the background. */
-static bool is_seen(const warp_worker *self, int i) {
-    const pf_projection *warp = self->warp;
-    const pf_positions *at = &self->tile.at;
-    const pf_footprints *f = &self->tile.footprints;
-    if (at->nearness[i] == 0 || warp->border != PF_BORDER_BACKGROUND)
-        return at->nearness[i] > 0;
-    double across = warp->sampler == PF_SAMPLER_CUBIC ? 1.5 : 0.5, down = across;
-    if (pf_has_footprints(warp)) {
-        across = pf_footprint_reach(footprint_of_kind(f->kind[i]), f->along_u[i], f->across_u[i]);
-        down = pf_footprint_reach(footprint_of_kind(f->kind[i]), f->along_v[i], f->across_v[i]);
-    }
-    return at->u[i] > -across && at->u[i] < (double)warp->source_width + across &&
-           at->v[i] > -down && at->v[i] < (double)warp->source_height + down;
+/* Where the run of equal kinds that begins at `start` stops. */
+static int run_stop(const int32_t *kinds, int start, int count) {
+    enum { STEP = 4 };
+    const int32_t kind = kinds[start], same[STEP] = {kind, kind, kind, kind};
+    int stop = start + 1;
+    while (stop + STEP <= count && memcmp(kinds + stop, same, sizeof same) == 0)
+        stop += STEP;
+    while (stop < count && kinds[stop] == kind)
+        stop++;
+    return stop;
 }
 
 /* Moves the pixels of one kind, of which `first` is the first, to the batch. Returns how many. */
 static int gather_batch(warp_worker *self, int first, int count) {
-    const pixel_list from = self->tile, to = self->batch;
+    const pixel_list *from = &self->tile, *to = &self->batch;
+    const pf_footprints *f = &from->footprints, *g = &to->footprints;
     const int32_t kind = self->kinds[first];
+    const pf_footprint grid = pf_footprint_of_kind(kind);
     int size = 0;
-    for (int i = first; i < count; i++) {
-        self->members[size] = i;
-        size += self->kinds[i] == kind;
-    }
-    for (int k = 0; k < size; k++) {
-        const int i = self->members[k];
-        self->kinds[i] = HIDDEN;
-        to.at.u[k] = from.at.u[i];
-        to.at.v[k] = from.at.v[i];
-    }
-    for (int k = 0; k < size && pf_has_footprints(self->warp); k++) {
-        const int i = self->members[k];
-        to.footprints.blend[k] = from.footprints.blend[i];
-        to.footprints.along_u[k] = from.footprints.along_u[i];
-        to.footprints.along_v[k] = from.footprints.along_v[i];
-        to.footprints.across_u[k] = from.footprints.across_u[i];
-        to.footprints.across_v[k] = from.footprints.across_v[i];
+    for (int32_t start = first, stop, *run = self->runs; start < count; start = stop) {
+        stop = run_stop(self->kinds, start, count);
+        if (self->kinds[start] != kind)
+            continue;
+        const size_t length = (size_t)(stop - start), floats = length * sizeof(float);
+        memcpy(to->at.u + size, from->at.u + start, length * sizeof(double));
+        memcpy(to->at.v + size, from->at.v + start, length * sizeof(double));
+        if (grid.blend > 0)
+            memcpy(g->blend + size, f->blend + start, floats);
+        if (grid.along * grid.across > 1) {
+            memcpy(g->along_u + size, f->along_u + start, floats);
+            memcpy(g->along_v + size, f->along_v + start, floats);
+            memcpy(g->across_u + size, f->across_u + start, floats);
+            memcpy(g->across_v + size, f->across_v + start, floats);
+        }
+        *run++ = start;
+        *run++ = stop;
+        size += stop - start;
     }
     return size;
 }
 
 static void scatter_batch(const warp_worker *self, int size) {
-    for (int start = 0, stop = 0; start < size; start = stop) {
-        while (stop < size && self->members[stop] - self->members[start] == stop - start)
-            stop++;
-        memcpy(self->tile_pixels + self->members[start] * self->pixel_bytes,
-               self->batch_pixels + start * self->pixel_bytes,
-               (size_t)((stop - start) * self->pixel_bytes));
+    const int32_t *run = self->runs;
+    for (int done = 0; done < size; done += run[1] - run[0], run += 2) {
+        memcpy(self->tile_pixels + run[0] * self->pixel_bytes,
+               self->batch_pixels + done * self->pixel_bytes,
+               (size_t)((run[1] - run[0]) * self->pixel_bytes));
+        for (int i = run[0], stop = run[1]; i < stop; i++)
+            self->kinds[i] = PF_HIDDEN;
     }
 }
 
-static void sample_tile(warp_worker *self, const pf_tile *tile) {
+static void project_tile(const warp_worker *self, const pf_tile *tile) {
+    const pf_positions *at = &self->tile.at;
+    const int width = (int)(tile->right - tile->left);
+    for (int i = 0, y = (int)tile->top; y < tile->bottom; i += width, y++)
+        self->kernels->project[!pf_is_affine(self->warp)](
+            &(pf_positions){at->u + i, at->v + i, at->nearness + i}, self->warp->inverse,
+            (int)tile->left, y, width);
+}
+
+static void sample_lattice(warp_worker *self, const pf_tile *tile, int count, bool all_seen) {
+    const pixel_list *list = &self->tile;
+    sample_batch(self, &(batch){tile, list, count, true}, list->footprints.kind[0],
+                 self->tile_pixels);
+    /* A mean of equal integers is rounded back to them; one of floats may be a little off. */
+    if (all_seen ||
+        !(pf_dtypes[self->patches.first_dtype].is_float || pf_dtypes[self->patches.dtype].is_float))
+        return;
+    project_tile(self, tile);
+    self->kernels->hide(self->kinds, &list->footprints, &list->at, self->warp, count);
+    for (int start = 0, stop; start < count; start = stop) {
+        stop = run_stop(self->kinds, start, count);
+        if (self->kinds[start] == PF_HIDDEN)
+            pf_fill_background(self->job->stage, self->patches.dtype,
+                               self->tile_pixels + start * self->pixel_bytes, stop - start);
+    }
+}
+
+static void sample_projected(warp_worker *self, const pf_tile *tile, int count, bool all_seen) {
     const pf_projection *warp = self->warp;
     const pf_positions *at = &self->tile.at;
-    const int32_t *kinds = self->tile.footprints.kind;
-    const int width = (int)(tile->right - tile->left),
-              count = width * (int)(tile->bottom - tile->top);
-    for (int i = 0; i < count; i += width)
-        self->kernels->project[!pf_is_affine(warp)](
-            &(pf_positions){at->u + i, at->v + i, at->nearness + i}, warp->inverse, (int)tile->left,
-            (int)tile->top + i / width, width);
-    int32_t range[] = {kinds[0], kinds[0]};
+    const pf_footprints *footprints = &self->tile.footprints;
+    project_tile(self, tile);
+    int32_t range[] = {footprints->kind[0], footprints->kind[0]};
     if (pf_has_footprints(warp) && !pf_is_affine(warp)) {
-        self->kernels->measure[warp->sampler](&self->tile.footprints, at, warp, count);
-        range[0] = range[1] = kinds[0];
-        self->kernels->bound(range, kinds, count);
+        self->kernels->measure[warp->sampler](footprints, at, warp, count);
+        range[0] = range[1] = footprints->kind[0];
+        self->kernels->bound(range, footprints->kind, count);
     }
-    const bool all_seen = is_all_seen(self, width, count);
     if (all_seen && range[0] == range[1]) {
-        sample_batch(self, tile, &self->tile, count, kinds[0], self->tile_pixels);
+        sample_batch(self, &(batch){tile, &self->tile, count, false}, range[0], self->tile_pixels);
         return;
     }
-    pf_fill_background(self->job->stage, self->patches.dtype, self->tile_pixels, count);
-    for (int i = 0; i < count; i++)
-        self->kinds[i] = all_seen || is_seen(self, i) ? kinds[i] : HIDDEN;
-    for (int i = 0; i < count; i++) {
-        if (self->kinds[i] == HIDDEN)
+    if (all_seen) {
+        memcpy(self->kinds, footprints->kind, (size_t)count * sizeof *self->kinds);
+    } else {
+        pf_fill_background(self->job->stage, self->patches.dtype, self->tile_pixels, count);
+        self->kernels->hide(self->kinds, footprints, at, warp, count);
+    }
+    for (int i = 0; i < count; i = run_stop(self->kinds, i, count)) {
+        if (self->kinds[i] == PF_HIDDEN)
             continue;
-        const int size = gather_batch(self, i, count);
-        sample_batch(self, tile, &self->batch, size, kinds[i], self->batch_pixels);
-        scatter_batch(self, size);
+        const batch b = {tile, &self->batch, gather_batch(self, i, count), false};
+        sample_batch(self, &b, self->kinds[i], self->batch_pixels);
+        scatter_batch(self, b.count);
+    }
+}
+
+/* With `is_flat`, one row of pixels stands for all. */
+static void store_tile(warp_worker *self, const pf_tile *tile, bool is_flat) {
+    const int64_t channels = self->job->stage->channels;
+    pf_row row = pf_tile_output_row(tile, tile->top, channels);
+    pf_row_access pixels = pf_row_dense(self->tile_pixels, self->patches.dtype, channels);
+    pf_row_access output = pf_row_locate_output(&row, self->job);
+    const int64_t row_bytes = row.pixels * self->pixel_bytes;
+    const bool is_dense = output.pixel_stride == pixels.pixel_stride &&
+                          (channels == 1 || output.channel_stride == pixels.channel_stride);
+    for (; row.start[PF_AXIS_Y] < tile->bottom; row.start[PF_AXIS_Y]++) {
+        if (self->store)
+            pf_evaluate_row(self->store, &row, &pixels, &output);
+        else if (is_dense)
+            memcpy(output.memory + output.offset, pixels.memory + pixels.offset, (size_t)row_bytes);
+        else
+            pf_row_copy(self->patches.kernels, &row, &output, &pixels, NULL);
+        pixels.offset += is_flat ? 0 : row_bytes;
+        output.offset += self->job->output.strides[PF_AXIS_Y];
     }
 }
 
 static void run_tile(warp_worker *self, const pf_tile *tile) {
-    const pf_stage *stage = self->job->stage;
-    const pf_box box = {tile->left, tile->right, tile->top, tile->bottom};
-    bool seen;
-    (void)pf_projection_needs(self->warp, self->warp->last_level, box, &seen);
-    if (seen)
-        sample_tile(self, tile);
+    const int width = (int)(tile->right - tile->left),
+              count = width * (int)(tile->bottom - tile->top);
+    const bool all_seen = is_all_seen(self->warp, tile);
+    bool seen = all_seen;
+    if (!seen)
+        (void)pf_projection_needs(self->warp, self->warp->last_level,
+                                  (pf_box){tile->left, tile->right, tile->top, tile->bottom},
+                                  &seen);
+    pf_patches_begin_tile(&self->patches, tile);
+    if (!seen)
+        pf_fill_background(self->job->stage, self->patches.dtype, self->tile_pixels, width);
+    else if (self->spreads)
+        sample_lattice(self, tile, count, all_seen);
     else
-        pf_fill_background(stage, self->patches.dtype, self->tile_pixels, box.right - box.left);
-    pf_row_access pixels = pf_row_dense(self->tile_pixels, self->patches.dtype, stage->channels);
-    for (int64_t y = tile->top; y < tile->bottom; y++) {
-        const pf_row row = pf_tile_output_row(tile, y, stage->channels);
-        const pf_row_access output = pf_row_locate_output(&row, self->job);
-        if (self->store)
-            pf_evaluate_row(self->store, &row, &pixels, &output);
-        else
-            pf_row_copy(self->patches.kernels, &row, &output, &pixels, NULL);
-        pixels.offset += seen ? row.pixels * self->pixel_bytes : 0;
-    }
+        sample_projected(self, tile, count, all_seen);
+    store_tile(self, tile, !seen);
 }
 
 /* Fills in what is the same for every tile. */
@@ -270,26 +370,46 @@ static void preset_tile(warp_worker *self, int pixels) {
     if (pf_has_footprints(self->warp) && pf_is_affine(self->warp))
         self->kernels->measure[self->warp->sampler](&tile->footprints, &tile->at, self->warp,
                                                     pixels);
+    const int level = pf_footprint_of_kind(tile->footprints.kind[0]).level;
+    for (int i = 0; self->spreads && i < 2; i++)
+        fill_tables(self, level + i);
 }
 
+/* Tasks and tiles begin at multiples of their sides, and the region clips them. */
 typedef struct warp_tasks {
     pf_tiling tiling;
     int64_t tile_width;
 } warp_tasks;
 
+static void run_task(warp_worker *self, const warp_tasks *all, int64_t index) {
+    const pf_box region = pf_region_box(&self->job->region);
+    pf_tile tile = pf_tiling_tile(&all->tiling, index);
+    const int64_t left = tile.left - region.left % all->tile_width;
+    const int64_t top = tile.top - region.top % all->tiling.height;
+    const int64_t right = pf_min(left + all->tiling.width, region.right);
+    tile.top = pf_max(top, region.top);
+    tile.bottom = pf_min(top + all->tiling.height, region.bottom);
+    for (int64_t x = left; x < right; x += all->tile_width) {
+        tile.left = pf_max(x, region.left);
+        tile.right = pf_min(x + all->tile_width, right);
+        run_tile(self, &tile);
+    }
+}
+
 static void work(void *context, pf_tasks *tasks) {
     const warp_tasks *all = context;
     const pf_job *job = all->tiling.job;
     const pf_stage *stage = job->stage;
-    const int pixels = (int)(all->tile_width * all->tiling.height);
-    const bool has_probes = stage->warp->sampler == PF_SAMPLER_ANISOTROPIC;
+    const pf_box region = pf_region_box(&job->region);
+    const int pixels = (int)(pf_min(all->tile_width, region.right - region.left) *
+                             pf_min(all->tiling.height, region.bottom - region.top));
     warp_worker self = {.job = job,
                         .warp = stage->warp,
-                        .kernels = &pf_kernels_get(job->disable)->warp,
+                        .kernels = &pf_kernels_get(job->disable)->warp.spans,
                         .pixel_bytes = stage->channels * pf_dtypes[pf_sampled_dtype(stage)].size,
-                        .most_spots =
-                            has_probes ? 2 * pixels + PF_MOST_ALONG * PF_MOST_ACROSS : pixels};
-    if (!pf_patches_init(&self.patches, job) ||
+                        .most_spots = pf_most_probes(stage->warp) > 1 ? PROBED_SPOTS : pixels,
+                        .spreads = can_spread(stage)};
+    if (!pf_patches_init(&self.patches, job, self.most_spots) ||
         !(self.memory = aligned_alloc(PF_CACHE_LINE, lay_out(&self, NULL, pixels))))
         goto done;
     if (!pf_job_stores_plainly(job, self.patches.dtype) &&
@@ -297,13 +417,8 @@ static void work(void *context, pf_tasks *tasks) {
         goto done;
     lay_out(&self, self.memory, pixels);
     preset_tile(&self, pixels);
-    for (int64_t index; pf_tasks_next(tasks, &index);) {
-        const pf_tile task = pf_tiling_tile(&all->tiling, index);
-        for (pf_tile tile = task; tile.left < task.right; tile.left = tile.right) {
-            tile.right = pf_min(tile.left + all->tile_width, task.right);
-            run_tile(&self, &tile);
-        }
-    }
+    for (int64_t index; pf_tasks_next(tasks, &index);)
+        run_task(&self, all, index);
 
 done:
     pf_patches_clear(&self.patches);
@@ -320,14 +435,13 @@ pf_status pf_cpu_warp(const pf_job *job, pf_text *description, pf_error *error) 
     const pf_box box = pf_region_box(&job->region);
     const int64_t columns = box.right - box.left, rows = box.bottom - box.top;
     const int64_t planes = job->region.stop[PF_AXIS_IMAGE] * job->region.stop[PF_AXIS_PLANE];
-    const int64_t pixels = pf_max(TILE_BYTES / pixel_bytes, 1);
-    warp_tasks tasks = {.tiling = {.job = job}};
+    warp_tasks tasks = {{.job = job, .height = CELL_HEIGHT}, CELL_WIDTH};
     pf_tiling *tiling = &tasks.tiling;
-    tasks.tile_width = pf_min(pf_min(TILE_WIDTH, pixels), columns);
-    tiling->height = pf_min(pf_min(TILE_HEIGHT, pixels / tasks.tile_width), rows);
-    tiling->width = pf_min(TILES_PER_TASK * tasks.tile_width, columns);
-    tiling->across = pf_divide_up(columns, tiling->width);
-    tiling->down = pf_divide_up(rows, tiling->height);
+    while (tasks.tile_width > 1 && tasks.tile_width * tiling->height * pixel_bytes > TILE_BYTES)
+        *(tiling->height > 1 ? &tiling->height : &tasks.tile_width) /= 2;
+    tiling->width = TILES_PER_TASK * tasks.tile_width;
+    tiling->across = pf_divide_up(box.left % tasks.tile_width + columns, tiling->width);
+    tiling->down = pf_divide_up(box.top % tiling->height + rows, tiling->height);
     tiling->count = planes * tiling->across * tiling->down;
     const double samples = (double)(planes * stage->channels) * (double)(columns * rows);
     tiling->threads = (int)pf_min(

@@ -1,4 +1,4 @@
-/* A warp's plain kernels. A file that is compiled for an instruction set may include this too. */
+/* A warp's kernels but for its samplers. As with loops.h, every instruction set compiles them. */
 #ifndef PF_CPU_WARP_LOOPS_H
 #define PF_CPU_WARP_LOOPS_H
 
@@ -6,6 +6,13 @@
 #include "warp/footprint.h"
 
 #include <string.h>
+
+/* For a loop over more arrays than the compiler would check for overlaps. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
 
 PF_INLINE void project(const pf_positions *positions, const double *m, int x, int y, int count,
                        bool is_perspective) {
@@ -15,7 +22,7 @@ PF_INLINE void project(const pf_positions *positions, const double *m, int x, in
     const double u0 = m[1] * row + m[2], v0 = m[4] * row + m[5], w0 = m[7] * row + m[8];
     for (int i = 0; i < count; i++) {
         const double column = (x + i) + 0.5, w = dw * column + w0;
-        const double factor = !is_perspective ? 1 : w > 0x1p-60 ? 1 / w : 0;
+        const double factor = !is_perspective ? 1 : w > PF_LEAST_DEPTH ? 1 / w : 0;
         u[i] = (du * column + u0) * factor;
         v[i] = (dv * column + v0) * factor;
         if (is_perspective)
@@ -31,10 +38,7 @@ PF_INLINE void measure(const pf_footprints *footprints, const pf_positions *posi
     float inverse[9];
     for (int i = 0; i < 9; i++)
         inverse[i] = (float)warp->inverse[i];
-#ifndef __clang__
-#pragma GCC ivdep
-#endif
-    for (int i = 0; i < count; i++) {
+    INDEPENDENT for (int i = 0; i < count; i++) {
         const pf_slopes slopes =
             pf_slopes_at(inverse, (float)at.u[i], (float)at.v[i], at.nearness[i]);
         const pf_footprint f = is_trilinear ? pf_trilinear_footprint(slopes, first, last)
@@ -48,43 +52,115 @@ PF_INLINE void measure(const pf_footprints *footprints, const pf_positions *posi
     }
 }
 
-static inline void stray(double *restrict out, const double *at, const float *along,
-                         const float *across, float steps, float sidesteps, int count) {
-    for (int i = 0; i < count; i++)
-        out[i] = at[i] + (steps * along[i] + sidesteps * across[i]);
-}
-
-/* Every sampler is symmetric, so a mirror may reflect the position in place of the taps. */
-PF_INLINE void place_under(int32_t *restrict indices, float *restrict fractions, const double *at,
-                           pf_place_rule rule, int count, pf_border border) {
-    const double period = border == PF_BORDER_MIRROR ? 2 * rule.size : rule.size;
-    const double lowest = -PF_PLACE_MARGIN, highest = rule.size + PF_PLACE_MARGIN;
-    const double per_period = 1 / period;
+/* Leaving out the pixels that see nothing also makes them exactly the background. */
+PF_INLINE void hide_under(int32_t *restrict kinds, pf_footprints f, pf_positions at,
+                          const pf_projection *warp, int count, bool has_footprints) {
+    const bool has_edges = warp->border == PF_BORDER_BACKGROUND;
+    const double width = (double)warp->source_width, height = (double)warp->source_height;
+    const float half_taps = warp->sampler == PF_SAMPLER_CUBIC ? 1.5F : 0.5F;
     for (int i = 0; i < count; i++) {
-        double p = at[i] * rule.scale;
-        if (border == PF_BORDER_REPEAT || border == PF_BORDER_MIRROR)
-            p -= floor(p * per_period) * period;
-        if (border == PF_BORDER_MIRROR)
-            p = rule.size - fabs(p - rule.size);
-        p -= rule.shift;
-        p = p > lowest ? p : lowest;
-        p = p < highest ? p : highest;
-        /* Truncation rounds a positive number down. */
-        const int32_t index = (int32_t)(p - lowest) - PF_PLACE_MARGIN;
-        const float fraction = (float)(p - index);
-        indices[i] = index;
-        fractions[i] = fraction > 0 ? fraction : 0;
+        const pf_footprint grid = pf_footprint_of_kind(f.kind[i]);
+        const double across =
+            has_footprints ? pf_footprint_reach(grid, f.along_u[i], f.across_u[i]) : half_taps;
+        const double down =
+            has_footprints ? pf_footprint_reach(grid, f.along_v[i], f.across_v[i]) : half_taps;
+        const int within = (at.u[i] > -across) & (at.u[i] < width + across) & (at.v[i] > -down) &
+                           (at.v[i] < height + down);
+        const int32_t kind = f.kind[i];
+        kinds[i] = (at.nearness[i] > 0) & (within | !has_edges) ? kind : PF_HIDDEN;
     }
 }
 
-static inline void place(int32_t *indices, float *fractions, const double *at,
-                         const pf_place_rule *rule, int count) {
-    if (rule->border == PF_BORDER_REPEAT)
-        place_under(indices, fractions, at, *rule, count, PF_BORDER_REPEAT);
-    else if (rule->border == PF_BORDER_MIRROR)
-        place_under(indices, fractions, at, *rule, count, PF_BORDER_MIRROR);
+static inline void hide(int32_t *kinds, const pf_footprints *footprints,
+                        const pf_positions *positions, const pf_projection *warp, int count) {
+    if (pf_has_footprints(warp))
+        hide_under(kinds, *footprints, *positions, warp, count, true);
     else
-        place_under(indices, fractions, at, *rule, count, PF_BORDER_CLAMP);
+        hide_under(kinds, *footprints, *positions, warp, count, false);
+}
+
+/* Twice this beyond the longest side is still an index. */
+#define FARTHEST 0x1p28F
+
+/* What repeats is the level, or under a mirror the level with its reflection before it. */
+PF_INLINE double periods_before(double position, pf_place_rule rule) {
+    const bool mirrors = rule.border == PF_BORDER_MIRROR;
+    const double period = mirrors ? 2 * rule.size : rule.size;
+    return floor(position * (1 / period) + (mirrors ? 0.5 : 0)) * period;
+}
+
+PF_INLINE void place_under(int32_t *restrict indices, float *restrict fractions, const double *at,
+                           pf_place_rule rule, int count, bool repeats) {
+    const double lowest = -FARTHEST, highest = rule.size + FARTHEST;
+    for (int i = 0; i < count; i++) {
+        double p = at[i] * rule.scale;
+        p = (repeats ? p - periods_before(p, rule) : p) - rule.shift;
+        p = p > lowest ? p : lowest;
+        p = p < highest ? p : highest;
+        const double whole = floor(p);
+        indices[i] = (int32_t)whole;
+        fractions[i] = (float)(p - whole);
+    }
+}
+
+static inline void place(pf_spots spots, const double *at, const pf_place_rule *rule, int count) {
+    if (rule->border == PF_BORDER_REPEAT || rule->border == PF_BORDER_MIRROR)
+        place_under(spots.indices, spots.fractions, at, *rule, count, true);
+    else
+        place_under(spots.indices, spots.fractions, at, *rule, count, false);
+}
+
+PF_INLINE float lattice_fraction(const pf_lattice *lattice, int column, int row) {
+    enum { ONE = 1 << PF_LATTICE_FRACTION_BITS };
+    return (float)((lattice->fraction + lattice->rows[row] + lattice->columns[column]) &
+                   (ONE - 1)) /
+           ONE;
+}
+
+PF_INLINE void spread_rows(int32_t *restrict indices, float *restrict fractions, pf_lattice lattice,
+                           int width, int height) {
+    for (int row = 0; row < height; row++, indices += width, fractions += width) {
+        for (int i = 0; i < width; i++) {
+            indices[i] = pf_lattice_index(&lattice, i, row);
+            fractions[i] = lattice_fraction(&lattice, i, row);
+        }
+    }
+}
+
+static inline void spread(pf_spots spots, const pf_lattice *lattice, int width, int height) {
+    spread_rows(spots.indices, spots.fractions, *lattice, width, height);
+}
+
+static inline void stray(pf_spots spots, pf_spots centres, const float *along, const float *across,
+                         float steps, float sidesteps, int count) {
+    INDEPENDENT for (int i = 0; i < count; i++) {
+        const float wanted = centres.fractions[i] + (steps * along[i] + sidesteps * across[i]);
+        const float distance = pf_least(pf_most(wanted, -FARTHEST), FARTHEST),
+                    whole = floorf(distance);
+        spots.indices[i] = centres.indices[i] + (int32_t)whole;
+        spots.fractions[i] = distance - whole;
+    }
+}
+
+/* Every sampler is symmetric, so a mirror may reflect the spot in place of its taps. */
+static inline void confine(pf_spots spots, const pf_place_rule *given, int count) {
+    const pf_place_rule rule = *given;
+    if (rule.border == PF_BORDER_REPEAT || rule.border == PF_BORDER_MIRROR) {
+        const int32_t mirror = rule.shift > 0 ? -2 : -1;
+        INDEPENDENT for (int i = 0; i < count; i++) {
+            const double whole = spots.indices[i];
+            const int32_t index = (int32_t)(whole - periods_before(whole + 0.5, rule));
+            const float fraction = spots.fractions[i];
+            spots.indices[i] = index < 0 ? mirror - index : index;
+            spots.fractions[i] = index < 0 ? 1 - fraction : fraction;
+        }
+        return;
+    }
+    const int32_t lowest = -PF_CONFINED_MARGIN, highest = (int32_t)rule.size + PF_CONFINED_MARGIN;
+    for (int i = 0; i < count; i++) {
+        const int32_t index = spots.indices[i] > lowest ? spots.indices[i] : lowest;
+        spots.indices[i] = index < highest ? index : highest;
+    }
 }
 
 static inline void bound(int32_t range[2], const int32_t *indices, int count) {
@@ -97,107 +173,49 @@ static inline void bound(int32_t range[2], const int32_t *indices, int count) {
     range[1] = greatest;
 }
 
-PF_INLINE const char *tap_address(const pf_patch *patch, int32_t x, int32_t y) {
-    return patch->data + ((y - patch->top) * patch->pitch + (x - patch->left) * patch->pixel_bytes);
+static inline void locate(int32_t *restrict offsets, const int32_t *x, const int32_t *y,
+                          int32_t left, int32_t top, const pf_sampling *sampling, int count) {
+    const int32_t pitch = sampling->pitch, pixel_bytes = sampling->pixel_bytes;
+    for (int i = 0; i < count; i++)
+        offsets[i] = (y[i] - top) * pitch + (x[i] - left) * pixel_bytes;
+    memset(offsets + count, 0, PF_SPAN_SLACK * sizeof *offsets);
 }
 
-PF_INLINE void copy_pixels(char *pixels, pf_patch patch, pf_spots spots, int count, size_t size) {
-    for (int i = 0; i < count; i++, pixels += size)
-        memcpy(pixels, tap_address(&patch, spots.x[i], spots.y[i]), size);
-}
-
-static inline void sample_point(void *pixels, const pf_patch *patch, const pf_spots *spots,
-                                int count) {
-    switch (patch->pixel_bytes) {
-    case 1: copy_pixels(pixels, *patch, *spots, count, 1); break;
-    case 2: copy_pixels(pixels, *patch, *spots, count, 2); break;
-    case 3: copy_pixels(pixels, *patch, *spots, count, 3); break;
-    case 4: copy_pixels(pixels, *patch, *spots, count, 4); break;
-    case 8: copy_pixels(pixels, *patch, *spots, count, 8); break;
-    default: copy_pixels(pixels, *patch, *spots, count, (size_t)patch->pixel_bytes);
+static inline void locate_row(int32_t *restrict offsets, float *restrict x_fractions,
+                              float *restrict y_fractions, const pf_lattice lattices[2], int row,
+                              const pf_sampling *sampling, int count) {
+    const pf_lattice x = lattices[0], y = lattices[1];
+    const int32_t pitch = sampling->pitch, pixel_bytes = sampling->pixel_bytes;
+    for (int i = 0; i < count; i++) {
+        offsets[i] =
+            pf_lattice_index(&y, i, row) * pitch + pf_lattice_index(&x, i, row) * pixel_bytes;
+        x_fractions[i] = lattice_fraction(&x, i, row);
+        y_fractions[i] = lattice_fraction(&y, i, row);
     }
+    memset(offsets + count, 0, PF_SPAN_SLACK * sizeof *offsets);
 }
 
-/* Adding 2^23 rounds to an integer, ties to even, and leaves that in the low bits. */
-PF_INLINE uint8_t nearest_byte(float value) {
-    return (uint8_t)pf_bits_of(pf_least(pf_most(value, 0), 255) + 0x1p23F);
-}
-
-#define TAP_WEIGHT(taps, tap, t) ((taps) == 4 ? PF_CUBIC_WEIGHT(tap, t) : (tap) ? (t) : 1 - (t))
-
-/* Defines bilinear_NAME() and cubic_NAME(). Their loops unroll for up to four channels. */
-#define SAMPLERS(name, from, real, to, finish)                                                     \
-    PF_INLINE void sample_##name(void *out, pf_patch patch, pf_spots spots, int count, int taps,   \
-                                 int channels) {                                                   \
-        const int before = taps / 2 - 1;                                                           \
-        for (ptrdiff_t i = 0; i < count; i++) {                                                    \
-            const char *first = tap_address(&patch, spots.x[i] - before, spots.y[i] - before);     \
-            const real s = spots.x_fraction[i], t = spots.y_fraction[i];                           \
-            real across[4], down[4];                                                               \
-            for (int k = 0; k < taps; k++) {                                                       \
-                across[k] = TAP_WEIGHT(taps, k, s);                                                \
-                down[k] = TAP_WEIGHT(taps, k, t);                                                  \
-            }                                                                                      \
-            for (ptrdiff_t c = 0; c < channels; c++) {                                             \
-                real sum = 0;                                                                      \
-                for (ptrdiff_t row = 0; row < taps; row++) {                                       \
-                    real line = 0;                                                                 \
-                    for (ptrdiff_t k = 0; k < taps; k++) {                                         \
-                        from tap;                                                                  \
-                        memcpy(&tap, first + row * patch.pitch + (k * channels + c) * sizeof tap,  \
-                               sizeof tap);                                                        \
-                        line = k ? line + across[k] * tap : across[k] * tap;                       \
-                    }                                                                              \
-                    sum = row ? sum + down[row] * line : down[row] * line;                         \
-                }                                                                                  \
-                ((to *)out)[i * channels + c] = finish(sum);                                       \
-            }                                                                                      \
-        }                                                                                          \
-    }                                                                                              \
-    PF_INLINE void by_channels_##name(void *out, const pf_patch *patch, const pf_spots *spots,     \
-                                      int count, int taps) {                                       \
-        switch (patch->channels) {                                                                 \
-        case 1: sample_##name(out, *patch, *spots, count, taps, 1); break;                         \
-        case 3: sample_##name(out, *patch, *spots, count, taps, 3); break;                         \
-        case 4: sample_##name(out, *patch, *spots, count, taps, 4); break;                         \
-        default: sample_##name(out, *patch, *spots, count, taps, patch->channels);                 \
-        }                                                                                          \
-    }                                                                                              \
-    static inline void bilinear_##name(void *out, const pf_patch *patch, const pf_spots *spots,    \
-                                       int count) {                                                \
-        by_channels_##name(out, patch, spots, count, 2);                                           \
-    }                                                                                              \
-    static inline void cubic_##name(void *out, const pf_patch *patch, const pf_spots *spots,       \
-                                    int count) {                                                   \
-        by_channels_##name(out, patch, spots, count, 4);                                           \
-    }
-
-SAMPLERS(bytes, uint8_t, float, uint8_t, nearest_byte)
-SAMPLERS(unrounded, uint8_t, float, float, )
-SAMPLERS(float32, float, float, float, )
-SAMPLERS(float64, double, double, double, )
-
-/* Defines average_REAL() and mix_REAL(). */
-#define COMBINERS(real)                                                                            \
-    static inline void average_##real(void *restrict values, const void *rows, int probes,         \
-                                      int count) {                                                 \
-        const real share = (real)1 / (real)probes;                                                 \
-        for (ptrdiff_t i = 0; i < count; i++)                                                      \
-            ((real *)values)[i] = share * ((const real *)rows)[i];                                 \
-        for (ptrdiff_t probe = 1; probe < probes; probe++)                                         \
-            for (ptrdiff_t i = 0; i < count; i++)                                                  \
-                ((real *)values)[i] += share * ((const real *)rows)[probe * count + i];            \
-    }                                                                                              \
-    static inline void mix_##real(void *restrict pixels, const void *others, const float *blend,   \
-                                  int channels, int count) {                                       \
+/* Defines mix_REAL(). */
+#define MIXER(real)                                                                                \
+    PF_INLINE void mix_channels_##real(real *restrict pixels, const real *others,                  \
+                                       const float *blend, int channels, int count) {              \
         for (ptrdiff_t i = 0, at = 0; i < count; i++)                                              \
             for (int c = 0; c < channels; c++, at++)                                               \
-                ((real *)pixels)[at] = (1 - (real)blend[i]) * ((real *)pixels)[at] +               \
-                                       blend[i] * ((const real *)others)[at];                      \
+                pixels[at] = (1 - (real)blend[i]) * pixels[at] + blend[i] * others[at];            \
+    }                                                                                              \
+    static inline void mix_##real(void *pixels, const void *others, const float *blend,            \
+                                  int channels, int count) {                                       \
+        switch (channels) {                                                                        \
+        case 1: mix_channels_##real(pixels, others, blend, 1, count); break;                       \
+        case 2: mix_channels_##real(pixels, others, blend, 2, count); break;                       \
+        case 3: mix_channels_##real(pixels, others, blend, 3, count); break;                       \
+        case 4: mix_channels_##real(pixels, others, blend, 4, count); break;                       \
+        default: mix_channels_##real(pixels, others, blend, channels, count);                      \
+        }                                                                                          \
     }
 
-COMBINERS(float)
-COMBINERS(double)
+MIXER(float)
+MIXER(double)
 
 static inline void project_affine(const pf_positions *positions, const double *inverse, int x,
                                   int y, int count) {
@@ -220,18 +238,19 @@ static inline void measure_trilinear(const pf_footprints *footprints, const pf_p
     measure(footprints, positions, warp, count, true);
 }
 
-static inline pf_warp_kernels warp_loops(void) {
-    return (pf_warp_kernels){
+static inline pf_span_kernels span_loops(void) {
+    return (pf_span_kernels){
         .project = {project_affine, project_perspective},
         .measure = {[PF_SAMPLER_ANISOTROPIC] = measure_anisotropic,
                     [PF_SAMPLER_TRILINEAR] = measure_trilinear},
-        .stray = stray,
+        .hide = hide,
         .place = place,
+        .spread = spread,
+        .stray = stray,
+        .confine = confine,
         .bound = bound,
-        .point = sample_point,
-        .bilinear = {bilinear_bytes, bilinear_unrounded, bilinear_float32, bilinear_float64},
-        .cubic = {cubic_bytes, cubic_unrounded, cubic_float32, cubic_float64},
-        .average = {average_float, average_double},
+        .locate = locate,
+        .locate_row = locate_row,
         .mix = {mix_float, mix_double},
     };
 }

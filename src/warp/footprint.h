@@ -20,7 +20,6 @@
 #define pf_magnitude fabsf
 #define pf_root sqrtf
 #define pf_reciprocal(value) (1 / (value))
-#define pf_log2 log2f
 
 typedef union pf_float_or_bits {
     float value;
@@ -37,6 +36,16 @@ PF_FOOTPRINT_FUNCTION float pf_least(float a, float b) {
 
 PF_FOOTPRINT_FUNCTION float pf_most(float a, float b) {
     return a > b ? a : b;
+}
+
+/* Within 2e-7, and exact at powers of two. A call of log2f() would keep its loop scalar. This is
+ * the series of 2 atanh(s) / ln 2, for a mantissa between the roots of a half and of two. */
+PF_FOOTPRINT_FUNCTION float pf_log2(float value) {
+    const int exponent = (int)(pf_bits_of(value) - pf_bits_of(0.70710678f)) >> 23;
+    const float mantissa = pf_float_of(pf_bits_of(value) - ((unsigned)exponent << 23));
+    const float s = (mantissa - 1) / (mantissa + 1), q = s * s;
+    return (float)exponent +
+           s * (2.88539008f + q * (0.96179669f + q * (0.57707802f + q * 0.41219858f)));
 }
 #endif
 
