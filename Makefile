@@ -94,7 +94,7 @@ bench: $(BUILD)/bench-venv/bin/python $(filter $(BUILD)/%,$(TEST_PYTHON)) wheel
 	if nvidia-smi -L >/dev/null 2>&1; then $(MAKE) bench-gpu; fi
 
 # In an environment of its own, because the checks need Pillow's bytes and not Pillow-SIMD's.
-bench-gpu: $(BUILD)/gpu-venv/bin/python all
+bench-gpu: $(BUILD)/gpu-venv/bin/python all wheel
 	$< bench/gpu.py
 	$< bench/sweep.py cuda
 	$< bench/ladder.py
@@ -103,6 +103,8 @@ bench-gpu: $(BUILD)/gpu-venv/bin/python all
 	$< bench/gpu_expressions.py
 	$< bench/opencl.py
 	$< bench/transfers.py
+	$< -m pip install --quiet --force-reinstall --no-deps $(BUILD)/wheel/*.whl
+	$< bench/gpu_files.py $(BUILD)/pixfuse
 
 install:
 	$(configure) -DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX))

@@ -76,7 +76,34 @@ static exit_status check_shared_needs(const batch *work, const char *folder,
     return status;
 }
 
-exit_status run_batch(const batch *work) {
+/* A file that is named alone is done sooner than a GPU's codec starts. */
+static exit_status choose_file_devices(batch *work, const task_list *tasks) {
+    const general_settings *general = &work->general;
+    const bool is_alone =
+        !tasks->from_folder && count_siblings(tasks->items, tasks->count, 0) == tasks->count;
+    if (!work->may_use_gpu_codec || general->emit || is_alone)
+        return STATUS_DONE;
+    const char **paths = (const char **)calloc(tasks->count + 1, sizeof *paths);
+    if (!paths)
+        return job_error("out of memory");
+    size_t count = 0;
+    for (size_t i = 0; i < tasks->count; i += count_siblings(tasks->items, tasks->count, i))
+        if (tasks->items[i].kind == PF_FORMAT_JPEG && !tasks->items[i].is_pipe)
+            paths[count++] = tasks->items[i].input;
+    for (int i = 0; i < general->devices.count; i++) {
+        pf_run_options run = general->run;
+        pf_error error;
+        run.device = general->devices.items[i];
+        const pf_status status = pf_file_choose_device(paths, count, work->largest_resize, &run,
+                                                       &work->file_devices[i], &error);
+        if (status != PF_OK && !general->quiet)
+            report("notice: JPEG is decoded and encoded on the CPU: %s", error.message);
+    }
+    free((void *)paths);
+    return STATUS_DONE;
+}
+
+exit_status run_batch(batch *work) {
     if (!work->output.path && !work->general.explain && !work->general.emit)
         return usage_error("no output; give %s",
                            work->count_levels ? "-o FOLDER"
@@ -91,6 +118,8 @@ exit_status run_batch(const batch *work) {
     status = list_tasks(work, &names, folder, &tasks);
     if (status == STATUS_DONE)
         status = check_shared_needs(work, folder, &tasks);
+    if (status == STATUS_DONE)
+        status = choose_file_devices(work, &tasks);
     if (status == STATUS_DONE) {
         progress counter;
         start_progress(&counter, &tasks, &work->general);

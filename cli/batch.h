@@ -21,6 +21,9 @@ typedef struct batch {
     operand_list inputs;
     width_list widths;
     level_counter *count_levels; /* NULL unless each input gives a chain of levels */
+    bool may_use_gpu_codec;
+    const pf_resize_options *largest_resize; /* NULL if every pixel is decoded */
+    pf_device file_devices[MOST_DEVICES];    /* run_batch() chooses one for each of the devices */
     transform_function *transform;
     const void *transform_settings;
 } batch;
@@ -33,6 +36,6 @@ bool start_batch(const command *self, int argc, char **argv, option_group own, b
 int count_variants(const batch *work);
 
 /* An input that fails is reported, and the rest go on. */
-exit_status run_batch(const batch *work);
+exit_status run_batch(batch *work);
 
 #endif

@@ -111,6 +111,7 @@ pf_file *try_input(const char *path, const general_settings *general, pf_error *
         .threads = general->run.threads,
         .full_decode = general->full_decode,
         .several_passes = general->several_passes,
+        .device = general->file_device,
     };
     return pf_file_open(path, &options, error);
 }

@@ -26,6 +26,7 @@ typedef struct general_settings {
     device_list devices; /* at least one */
     int64_t max_pixels;
     bool full_decode, several_passes; /* as in pf_open_options; the subcommand sets them */
+    pf_device file_device;            /* the `device` there; a batch sets it for each file */
     const char *emit;
     bool explain, verbose, quiet, help, version;
 } general_settings;

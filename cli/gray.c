@@ -53,7 +53,7 @@ static pf_status gray(pf_file *file, pf_write_options *write, const void *contex
 
 static exit_status run(int argc, char **argv) {
     gray_settings settings = {0};
-    batch work = {.transform = gray, .transform_settings = &settings};
+    batch work = {.transform = gray, .transform_settings = &settings, .may_use_gpu_codec = true};
     const option_group own = {"Conversion", gray_options, &settings};
     exit_status status;
     return start_batch(&gray_command, argc, argv, own, &work, &status) ? run_batch(&work) : status;

@@ -47,6 +47,9 @@ static void report_task(const job *j, const task *t, const stage_times *times, d
     const int64_t *to = pf_array_shape(j->results[t->variant]);
     report("%s (%" PRId64 "x%" PRId64 ") -> %s (%" PRId64 "x%" PRId64 ") in %.0f ms", j->input_name,
            from[1], from[0], output_name(t->output), to[1], to[0], milliseconds_now() - start);
+    const pf_device decoder = pf_file_describe(j->file)->device;
+    if (decoder.backend != PF_BACKEND_AUTO && t == j->tasks)
+        report("%s: decoded by nvJPEG on %s", j->input_name, device_name(decoder).text);
     report_stages(j->input_name, times);
 }
 

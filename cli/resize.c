@@ -1,4 +1,6 @@
 /* pixfuse resize */
+#include <sys/param.h>
+
 #include "batch.h"
 #include "resizing.h"
 
@@ -26,6 +28,16 @@ static pf_status resize(pf_file *file, pf_write_options *writes, const void *con
     return pf_file_resize_many(file, each.list, count, writes->format, results, error);
 }
 
+/* As it is for a photograph. */
+static pf_resize_options largest_resize(const resize_settings *settings) {
+    pf_resize_options options = settings->options;
+    if (options.filter == FILTER_BY_FILE)
+        options.filter = PF_FILTER_LANCZOS3;
+    for (int i = 0; i < settings->widths.count; i++)
+        options.width = MAX(options.width, settings->widths.items[i]);
+    return options;
+}
+
 static exit_status run(int argc, char **argv) {
     resize_settings settings = default_resize_settings();
     batch work = {.transform = resize, .transform_settings = &settings};
@@ -39,6 +51,9 @@ static exit_status run(int argc, char **argv) {
     if (check_size(&settings) != STATUS_DONE)
         return STATUS_USAGE;
     work.general.full_decode = settings.full_decode;
+    work.may_use_gpu_codec = !settings.options.match;
+    const pf_resize_options largest = largest_resize(&settings);
+    work.largest_resize = settings.full_decode ? NULL : &largest;
     work.widths = settings.widths;
     return run_batch(&work);
 }

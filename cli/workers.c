@@ -9,7 +9,11 @@
 
 #include "job.h"
 
-enum { MOST_SHARES = 256 };
+enum {
+    MOST_SHARES = 256,
+    /* A GPU's JPEG engines need batches, and a thread sleeps while its file is in one. */
+    FILES_FOR_A_GPU_CODEC = 28,
+};
 
 typedef struct crew {
     const batch *work;
@@ -90,11 +94,12 @@ static bool run_on_shares(const crew *c, const assignment *a, int shares, job_fa
     batch own = *c->work;
     pf_run_options *run = &own.general.run;
     run->device = own.general.devices.items[a->device];
+    own.general.file_device = own.file_devices[a->device];
     /* The last file is to use the processors that the others are about to leave. That would
      * briefly pass a number that the user gave. */
     const bool is_last = a->tasks + a->count == c->tasks + c->count;
     const bool takes_all = shares == c->shares || (is_last && run->threads == 0);
-    run->threads = takes_all ? c->threads : shares;
+    run->threads = takes_all ? c->threads : MIN(shares, c->threads);
     run->max_memory = shares == c->shares ? c->memory : MAX(c->memory / c->shares * shares, 1);
     return run_job(&own, a->tasks, a->count, failure) == STATUS_DONE;
 }
@@ -137,11 +142,21 @@ static void bound_kept_memory(size_t share) {
 #endif
 }
 
+static int count_shares(const batch *work, int threads) {
+    const general_settings *general = &work->general;
+    /* Descriptions go to standard output, in the order of the files. */
+    if (general->explain || general->emit)
+        return 1;
+    int codecs = 0;
+    for (int i = 0; !general->run.threads && i < general->devices.count; i++)
+        codecs += work->file_devices[i].backend != PF_BACKEND_AUTO;
+    return MIN(MAX(threads, codecs * FILES_FOR_A_GPU_CODEC), MOST_SHARES);
+}
+
 void run_tasks(const batch *work, const task *tasks, size_t count, progress *counter) {
     const general_settings *general = &work->general;
     const int threads = general->run.threads ? general->run.threads : pf_cpu_threads();
-    /* Descriptions go to standard output, in the order of the files. */
-    const int shares = general->explain || general->emit ? 1 : MIN(threads, MOST_SHARES);
+    const int shares = count_shares(work, threads);
     size_t inputs = 0;
     for (size_t i = 0; i < count; i += count_siblings(tasks, count, i))
         inputs++;

@@ -4,11 +4,15 @@ pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libjpeg libpng>=1.6.32 zlib)
 
 set(core ${PROJECT_SOURCE_DIR}/src/core)
 file(GLOB sources CONFIGURE_DEPENDS src/io/*.c)
-list(APPEND sources ${core}/dtype.c ${core}/status.c ${core}/threads.c)
-add_library(pixfuse_io SHARED)
+list(APPEND sources ${core}/dtype.c ${core}/status.c ${core}/threads.c
+  ${PROJECT_SOURCE_DIR}/src/gpu/library.c)
+list(FILTER sources EXCLUDE REGEX "/nvjpeg.c$")
+
+# All but the GPU's codec, for which the tests have a stand-in.
+add_library(io_objects OBJECT)
 
 # What is left without any optional codec. The tests build that too.
-set(bare_io_sources ${sources})
+set(bare_io_sources ${sources} ${PROJECT_SOURCE_DIR}/src/io/nvjpeg.c)
 set(bare_io_definitions)
 
 # optional_codec(NAME FILES MODULE...) defines PF_HAVE_<NAME> as 1 if the pkg-config modules are
@@ -19,10 +23,10 @@ macro(optional_codec name files)
     pkg_check_modules(${name} IMPORTED_TARGET ${ARGN})
   endif()
   if(PIXFUSE_${name} AND ${name}_FOUND)
-    target_compile_definitions(pixfuse_io PRIVATE PF_HAVE_${name}=1)
-    target_link_libraries(pixfuse_io PRIVATE PkgConfig::${name})
+    target_compile_definitions(io_objects PRIVATE PF_HAVE_${name}=1)
+    target_link_libraries(io_objects PUBLIC PkgConfig::${name})
   else()
-    target_compile_definitions(pixfuse_io PRIVATE PF_HAVE_${name}=0)
+    target_compile_definitions(io_objects PRIVATE PF_HAVE_${name}=0)
     list(FILTER sources EXCLUDE REGEX "/src/io/(${files})[^/]*$")
   endif()
   list(FILTER bare_io_sources EXCLUDE REGEX "/src/io/(${files})[^/]*$")
@@ -35,10 +39,13 @@ optional_codec(ISAL "png_inflate|png_unfilter" libisal>=2.30)
 optional_codec(LCMS none lcms2)
 optional_codec(EXPAT none expat)
 
-target_sources(pixfuse_io PRIVATE ${sources})
+target_sources(io_objects PRIVATE ${sources})
+target_include_directories(io_objects PUBLIC src)
+target_link_libraries(io_objects PUBLIC pixfuse PkgConfig::codecs Threads::Threads m)
+
+add_library(pixfuse_io SHARED src/io/nvjpeg.c)
 add_library(pixfuse::io ALIAS pixfuse_io)
-target_include_directories(pixfuse_io PRIVATE src)
-target_link_libraries(pixfuse_io PUBLIC pixfuse PRIVATE PkgConfig::codecs Threads::Threads m)
+target_link_libraries(pixfuse_io PUBLIC pixfuse PRIVATE io_objects ${CMAKE_DL_LIBS})
 target_link_options(pixfuse_io PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/io/exports.map)
 set_target_properties(pixfuse_io PROPERTIES

@@ -65,6 +65,11 @@ typedef struct pf_open_options {
     bool several_passes;
     const void *bytes; /* unless NULL, a whole file, which is copied and read instead of the path */
     size_t byte_count;
+    /* With a CUDA device, nvJPEG decodes a JPEG there if it can, whole and at full size, when its
+     * pixels are first asked for. Those differ from libjpeg-turbo's by a few levels. Runs on them
+     * are then on that device, and a JPEG with this file as its source is encoded there. Threads
+     * that decode at once share a batch. Damaged files, pipes, and all else go as without this. */
+    pf_device device;
 } pf_open_options;
 
 typedef struct pf_control_point {
@@ -99,12 +104,14 @@ typedef struct pf_file_info {
     bool has_nodata;
     double nodata;                       /* for pf_mask_nodata(); pf_file_read() masks nothing */
     const pf_georeference *georeference; /* or NULL */
+    pf_device device;                    /* the GPU that has decoded it, if one has; else zero */
 } pf_file_info;
 
 /* Recognises the format by content and reads the header. Returns NULL on failure. */
 PF_API pf_file *pf_file_open(const char *path, const pf_open_options *options, pf_error *error);
 
-/* Frees the pixels too: arrays built on them can no longer be evaluated. NULL is ignored. */
+/* Frees the pixels too: arrays built on them can no longer be evaluated, and on a GPU the runs
+ * on any stream but the default one must have ended. NULL is ignored. */
 PF_API void pf_file_close(pf_file *file);
 
 /* Valid until the file is closed. */
@@ -125,7 +132,8 @@ PF_API pf_array *pf_file_stream(pf_file *file, pf_error *error);
  * at 1/2, 1/4 or 1/8 size where that leaves the filter at least 2x to shrink on both sides. Size
  * and position stay the same, but a sample may move by several levels. That is not done with
  * `full_decode`, `match`, linear light, `no_antialias`, no-data, the filters nearest and area, or
- * if `output`, the format that the result is meant for, is PF_FORMAT_NPY. */
+ * if `output`, the format that the result is meant for, is PF_FORMAT_NPY. With `match` or
+ * no-data, no GPU decodes it. */
 PF_API pf_array *pf_file_resize(pf_file *file, const pf_resize_options *options, pf_format output,
                                 pf_error *error);
 
@@ -137,6 +145,37 @@ PF_API pf_array *pf_file_resize(pf_file *file, const pf_resize_options *options,
 PF_API pf_status pf_file_resize_many(pf_file *file, const pf_resize_options *const *options,
                                      int count, pf_format output, pf_array **results,
                                      pf_error *error);
+
+/* The options' `device` for a job on these JPEG files, which are no pipes, with runs like `run`;
+ * or zero. That is the run's device if it is a CUDA one, and a failure then says why nvJPEG does
+ * not start there, so that the job can go on without. For auto with `may_start_gpu` it is the first
+ * GPU if, to judge by a few headers, the job is large enough to repay its start. `resize` is the
+ * largest that pf_file_resize() will make of each file, or NULL if all its pixels are needed. */
+PF_API pf_status pf_file_choose_device(const char *const *paths, size_t count,
+                                       const pf_resize_options *resize, const pf_run_options *run,
+                                       pf_device *device, pf_error *error);
+
+typedef struct pf_file_input {
+    const char *path;
+    const void *bytes; /* unless NULL, a whole file, which is read instead of the path */
+    size_t byte_count;
+} pf_file_input;
+
+typedef struct pf_picture {
+    pf_buffer pixels; /* dense, from pf_memory_borrow(); the caller frees them */
+    pf_alpha alpha;   /* these two as in pf_file_info */
+    int bits;
+} pf_picture;
+
+/* Decodes files of any format into the memory of the options' `device`, which is the host or a CUDA
+ * one, side by side and JPEGs in batches. The pictures are `upright`, or else as they are stored,
+ * and complete on return. The options' `threads` hold for all, and their limits for each file.
+ *
+ * After a failure there are no pictures, and `*failed`, unless NULL, is the index of the first file
+ * that failed, or SIZE_MAX if the call did. */
+PF_API pf_status pf_file_read_many(const pf_file_input *inputs, size_t count,
+                                   const pf_open_options *options, bool upright,
+                                   pf_picture *pictures, size_t *failed, pf_error *error);
 
 /* Why decoding failed, or NULL if it has not: tells which file made an evaluation fail. */
 PF_API const pf_error *pf_file_failure(const pf_file *file);

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, final
 
 from ._types import Alpha
@@ -94,6 +94,14 @@ def cpu_threads() -> int: ...
 def open_file(
     path: object, data: bytes | None, orient: bool, max_pixels: int | None, options: _Run, /
 ) -> tuple[Node, Alpha, float]: ...
+def read_files(
+    sources: tuple[tuple[bytes | None, bytes | None], ...],
+    name_of: Callable[[int], str],
+    orient: bool,
+    max_pixels: int | None,
+    options: _Run,
+    /,
+) -> list[tuple[Node, Alpha, float]]: ...
 def write_file(
     image: Node, path: object, quality: int, alpha: str, source: object, options: _Run, /
 ) -> list[str]: ...

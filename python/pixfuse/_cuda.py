@@ -1,4 +1,4 @@
-"""What CUDA needs beyond the C library: its compiler, inputs that outlive a call, and an array."""
+"""What CUDA needs beyond the C library: its libraries, inputs that outlive a call, and an array."""
 
 import ctypes
 import functools
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from _pixfuse_launcher import nvrtc_folders
+from _pixfuse_launcher import nvidia_folders
 
 from . import _core
 from ._numpy import borrow_numpy
@@ -24,13 +24,24 @@ DEFAULT_STREAM = 1
 NO_STREAM = -1
 
 
-@functools.cache
-def load_compiler() -> None:
-    """Loads the NVRTC of NVIDIA's wheels, after which the library finds it by name."""
-    for folder in map(Path, nvrtc_folders()):
-        for pattern in ("libnvrtc-builtins.so.*", "libnvrtc.so.*"):
+def _load_from_wheels(*patterns: str) -> None:
+    """After this the library finds them by name."""
+    for folder in map(Path, nvidia_folders()):
+        for pattern in patterns:
             for library in folder.glob(pattern):
                 ctypes.CDLL(str(library))
+
+
+@functools.cache
+def load_compiler() -> None:
+    """Loads the NVRTC of NVIDIA's wheels."""
+    _load_from_wheels("libnvrtc-builtins.so.*", "libnvrtc.so.*")
+
+
+@functools.cache
+def load_codec() -> None:
+    """Loads their nvJPEG."""
+    _load_from_wheels("libnvjpeg.so.*")
 
 
 class Keeper:

@@ -3,8 +3,9 @@
 import operator
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from . import _core, _cuda, _pillow
 from ._array import array
 from ._core import Node
 from ._frameworks import borrow
-from ._run import queue
+from ._run import queue, run
 from ._types import Alpha
 
 Path = str | os.PathLike[str]
@@ -22,6 +23,9 @@ Mode = Literal["L", "LA", "RGB", "RGBA"]
 
 # A mode's channels, from those of a grey or a colour picture.
 _CHANNELS = {"L": "y", "LA": "ya", "RGB": "rgb", "RGBA": "rgba"}
+# The type, white, channels and alpha of a JPEG that has the mode already.
+_PLAIN = {"L": ("uint8", 255, (), "none"), "RGB": ("uint8", 255, (3,), "none")}
+_BYTES = (bytes, bytearray, memoryview)
 
 
 class LossWarning(UserWarning):
@@ -53,41 +57,90 @@ def _in_mode(image: Node, mode: str, alpha: Alpha, white: float) -> Node:
     return _core.build("\n".join(lines), ("file", "white"), (image, _core.scalar(white)))
 
 
-def _read_one(
-    source: object,
-    name: str,
+def _bytes_of(source: object) -> bytes | None:
+    """None for a path."""
+    if isinstance(source, _BYTES):
+        return bytes(source)
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"a file is a path or bytes, not {type(source).__name__}")
+    return None
+
+
+def _name_of(sources: Sequence[Any], is_list: bool, index: int) -> str:
+    """What errors call a source. Raises FileNotFoundError and its like."""
+    if isinstance(sources[index], _BYTES):
+        return f"the bytes at index {index}" if is_list else "the bytes"
+    os.stat(sources[index])
+    return os.fsdecode(sources[index])
+
+
+def _read_to_host(
+    sources: Sequence[Any],
+    name_of: Callable[[int], str],
     mode: Mode | None,
     orient: bool,
     device: object,
     threads: int | None,
     max_pixels: int | None,
     max_memory: int | None,
-) -> Any:
-    """`name` is what errors call a source that is not a path."""
-    data = None
-    if isinstance(source, bytes | bytearray | memoryview):
-        data = bytes(source)
-    elif isinstance(source, str | os.PathLike):
-        os.stat(source)  # for FileNotFoundError and its like
-        name = os.fsdecode(source)
-    else:
-        raise TypeError(f"a file is a path or bytes, not {type(source).__name__}")
-    settings = (device, 0, threads, max_memory)
-    image, alpha, white = _core.open_file(name, data, orient, max_pixels, settings)
-    if mode is not None:
-        image = _in_mode(image, mode, alpha, white)
-    pixels: Any
-    if str(device).startswith("cuda"):
-        _cuda.load_compiler()
-        pixels = _cuda.DeviceArray(_core.allocate(image.shape, image.dtype, device))
-    else:
+) -> list[Any]:
+    """Each file streams into NumPy's memory, through the conversion to the mode."""
+    total = _core.cpu_threads() if threads is None else operator.index(threads)
+    workers = max(1, min(total, len(sources)))
+    share = total // workers
+
+    def read_one(index: int) -> Any:
+        data, name = _bytes_of(sources[index]), name_of(index)
+        settings = (device, 0, share, max_memory)
+        image, alpha, white = _core.open_file(name, data, orient, max_pixels, settings)
+        if mode is not None:
+            image = _in_mode(image, mode, alpha, white)
         pixels = np.empty(image.shape, image.dtype)
-    output = borrow(pixels)
-    try:
-        queue(_core.run, (image, output), (output,), device, threads, max_memory)
-    except OSError as error:
-        raise OSError(f"{name}: {error}") from None
-    return pixels
+        output = borrow(pixels)
+        try:
+            queue(_core.run, (image, output), (output,), device, share, max_memory)
+        except OSError as error:
+            raise OSError(f"{name}: {error}") from None
+        return pixels
+
+    if workers == 1:
+        return [read_one(index) for index in range(len(sources))]
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(read_one, range(len(sources))))
+
+
+def _as_input(source: Any) -> tuple[bytes | None, bytes | None]:
+    if (data := _bytes_of(source)) is not None:
+        return None, data
+    path = os.fsencode(source)
+    if b"\0" in path:
+        raise ValueError("embedded null byte")
+    return path, None
+
+
+def _read_to_gpu(
+    sources: Sequence[Any],
+    name_of: Callable[[int], str],
+    mode: Mode | None,
+    orient: bool,
+    device: object,
+    threads: int | None,
+    max_pixels: int | None,
+    max_memory: int | None,
+) -> list[Any]:
+    """The library decodes all the files at once. Those that lack the mode are then converted."""
+    _cuda.load_compiler()
+    _cuda.load_codec()
+    settings = (device, 0, threads, max_memory)
+    inputs = tuple(map(_as_input, sources))
+    images = []
+    for leaf, alpha, white in _core.read_files(inputs, name_of, orient, max_pixels, settings):
+        image = _cuda.DeviceArray(leaf)
+        if mode is not None and (leaf.dtype, white, leaf.shape[2:], alpha) != _PLAIN.get(mode):
+            source = borrow(image)
+            image = run(_in_mode(source, mode, alpha, white), (source,), device, None, threads)
+        images.append(image)
+    return images
 
 
 def read(
@@ -107,24 +160,17 @@ def read(
             a list, which `resize` takes as a batch. The first one that fails raises its error.
         mode: Converts to 8 bits with these channels. By default the file's own are kept.
         orient: Turns the picture upright, as its EXIF orientation says.
-        device: With "cuda[:N]" the result is a `DeviceArray` there; else it is NumPy's.
+        device: With "cuda[:N]" the result is a `DeviceArray` there, and nvJPEG decodes JPEGs,
+            a few levels differently from Pillow. Else the result is NumPy's.
         threads: The most CPU threads.
         max_pixels, max_memory: Raise or lower the limits on each file's pixels and bytes held.
     """
-    if not isinstance(path, list | tuple):
-        return _read_one(path, "the bytes", mode, orient, device, threads, max_pixels, max_memory)
-
-    total = _core.cpu_threads() if threads is None else operator.index(threads)
-    workers = max(1, min(total, len(path)))
-
-    def read_item(index: int) -> Any:
-        name, share = f"the bytes at index {index}", total // workers
-        return _read_one(path[index], name, mode, orient, device, share, max_pixels, max_memory)
-
-    if workers == 1:
-        return [read_item(index) for index in range(len(path))]
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(read_item, range(len(path))))
+    is_list = isinstance(path, list | tuple)
+    sources: Sequence[Any] = path if isinstance(path, list | tuple) else (path,)
+    name_of = partial(_name_of, sources, is_list)
+    read_all = _read_to_gpu if str(device).startswith("cuda") else _read_to_host
+    images = read_all(sources, name_of, mode, orient, device, threads, max_pixels, max_memory)
+    return images if is_list else images[0]
 
 
 def write(

@@ -34,6 +34,9 @@ PyObject *node_new(pf_array *array, PyObject *keeps, const pf_error *error);
 node *node_start_leaf(PyObject *source, PyObject *keeps);
 PyObject *node_finish_leaf(node *leaf, bool filled);
 
+/* A leaf that takes over the library's memory on a CUDA device, also when it fails. */
+PyObject *leaf_owning(const pf_buffer *buffer);
+
 /* Raises the exception that suits the status, naming the file if `path` is not NULL. Returns
  * NULL. */
 PyObject *raise_error(const pf_error *error, PyObject *path);

@@ -52,6 +52,22 @@ static void free_memory(PyObject *capsule) {
     PyEval_RestoreThread(thread);
 }
 
+PyObject *leaf_owning(const pf_buffer *buffer) {
+    PyObject *owner = PyCapsule_New(buffer->data, "memory", free_memory);
+    if (!owner) {
+        pf_memory_free(buffer->device, buffer->data);
+        return NULL;
+    }
+    PyCapsule_SetContext(owner, (void *)(intptr_t)buffer->device.index);
+    node *leaf = node_start_leaf(owner, NULL);
+    Py_DECREF(owner);
+    if (!leaf)
+        return NULL;
+    leaf->buffer = *buffer;
+    leaf->writable = true;
+    return node_finish_leaf(leaf, true);
+}
+
 /* A dense leaf on a CUDA device. The shape is that of a node, so its size cannot overflow. */
 static PyObject *allocate(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -75,19 +91,7 @@ static PyObject *allocate(PyObject *module, PyObject *arguments) {
     PyEval_RestoreThread(thread);
     if (!buffer.data)
         return raise_error(&error, NULL);
-    PyObject *owner = PyCapsule_New(buffer.data, "memory", free_memory);
-    if (!owner) {
-        pf_memory_free(device, buffer.data);
-        return NULL;
-    }
-    PyCapsule_SetContext(owner, (void *)(intptr_t)device.index);
-    node *leaf = node_start_leaf(owner, NULL);
-    Py_DECREF(owner);
-    if (!leaf)
-        return NULL;
-    leaf->buffer = buffer;
-    leaf->writable = true;
-    return node_finish_leaf(leaf, true);
+    return leaf_owning(&buffer);
 }
 
 static void free_fence(PyObject *capsule) {

@@ -36,6 +36,10 @@ static double bytes_of(const pf_file_info *info) {
     return bytes;
 }
 
+static double white_of(pf_dtype dtype, int bits) {
+    return bits ? (double)((INT64_C(1) << bits) - 1) : pf_dtype_white(dtype);
+}
+
 /* The caller will hold all the pixels, so they count against the limit on memory. With bytes, the
  * path is only what errors call them. */
 static PyObject *open_file(PyObject *module, PyObject *arguments) {
@@ -72,10 +76,77 @@ static PyObject *open_file(PyObject *module, PyObject *arguments) {
     }
     PyEval_RestoreThread(thread);
     PyObject *image = pixels ? node_new(pixels, owner, &error) : raise_error(&error, path);
-    const double white =
-        info->bits ? (double)((INT64_C(1) << info->bits) - 1) : pf_dtype_white(info->dtype);
-    PyObject *result = Py_BuildValue("Nsd", image, alpha_name(info->alpha), white);
+    PyObject *result =
+        Py_BuildValue("Nsd", image, alpha_name(info->alpha), white_of(info->dtype, info->bits));
     Py_DECREF(owner);
+    return result;
+}
+
+/* Each source is a pair of bytes: an encoded path, or else a file. The other is None. */
+static bool read_inputs(PyObject *sources, pf_file_input *inputs) {
+    for (Py_ssize_t i = 0; i < PyTuple_Size(sources); i++) {
+        Py_ssize_t size;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(sources, i), "z#z#", &inputs[i].path, &size,
+                              &inputs[i].bytes, &size))
+            return false;
+        inputs[i].byte_count = (size_t)size;
+    }
+    return true;
+}
+
+/* Takes over the pictures' pixels, also when it fails. */
+static PyObject *list_pictures(const pf_picture *pictures, Py_ssize_t count) {
+    PyObject *list = PyList_New(count);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        const pf_buffer *pixels = &pictures[i].pixels;
+        if (!list) {
+            pf_memory_free(pixels->device, pixels->data);
+            continue;
+        }
+        PyObject *item = Py_BuildValue("Nsd", leaf_owning(pixels), alpha_name(pictures[i].alpha),
+                                       white_of(pixels->dtype, pictures[i].bits));
+        if (!item || PyList_SetItem(list, i, item) != 0)
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+/* Onto a CUDA device. `name_of` gives what errors call the source at an index. */
+static PyObject *read_files(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *sources, *name_of, *limit, *result = NULL;
+    int orient;
+    pf_run_options run;
+    pf_open_options options = {.struct_size = sizeof options};
+    if (!PyArg_ParseTuple(arguments, "O!OpOO&", &PyTuple_Type, &sources, &name_of, &orient, &limit,
+                          to_run_options, &run) ||
+        !read_count(limit, "max_pixels", &options.max_pixels))
+        return NULL;
+    options.max_memory = run.max_memory;
+    options.threads = run.threads;
+    options.device = run.device;
+    const size_t count = (size_t)PyTuple_Size(sources);
+    pf_file_input *inputs = PyMem_Calloc(count + 1, sizeof *inputs);
+    pf_picture *pictures = PyMem_Calloc(count + 1, sizeof *pictures);
+    if (!inputs || !pictures) {
+        PyErr_NoMemory();
+    } else if (read_inputs(sources, inputs)) {
+        size_t failed;
+        pf_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        const pf_status status =
+            pf_file_read_many(inputs, count, &options, orient, pictures, &failed, &error);
+        PyEval_RestoreThread(thread);
+        PyObject *name =
+            failed < count ? PyObject_CallFunction(name_of, "n", (Py_ssize_t)failed) : NULL;
+        if (status == PF_OK)
+            result = list_pictures(pictures, (Py_ssize_t)count);
+        else if (!PyErr_Occurred())
+            raise_error(&error, name);
+        Py_XDECREF(name);
+    }
+    PyMem_Free(inputs);
+    PyMem_Free(pictures);
     return result;
 }
 
@@ -135,6 +206,7 @@ static PyObject *write_file(PyObject *module, PyObject *arguments) {
 
 PyMethodDef file_functions[] = {
     {"open_file", open_file, METH_VARARGS, NULL},
+    {"read_files", read_files, METH_VARARGS, NULL},
     {"write_file", write_file, METH_VARARGS, NULL},
     {0},
 };

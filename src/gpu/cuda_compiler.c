@@ -1,7 +1,6 @@
 #include "gpu/cuda_compiler.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,24 +22,6 @@ static int nearest_arch(const pf_cuda_compiler *compiler, int arch) {
     return nearest;
 }
 
-/* Looks on the loader's path, then in the usual folders of a toolkit. */
-static void *find_library(const char *name) {
-    const char *const toolkits[] = {secure_getenv("CUDA_HOME"), secure_getenv("CUDA_PATH"),
-                                    secure_getenv("CONDA_PREFIX"), "/usr/local/cuda", "/opt/cuda"};
-    static const char *const folders[] = {"lib64", "lib"};
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    for (size_t i = 0; i < PF_COUNT(toolkits); i++) {
-        if (!toolkits[i] || !toolkits[i][0])
-            continue;
-        for (size_t j = 0; j < PF_COUNT(folders) && !library; j++) {
-            char path[PATH_MAX];
-            if (snprintf(path, sizeof path, "%s/%s/%s", toolkits[i], folders[j], name) < PATH_MAX)
-                library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-        }
-    }
-    return library;
-}
-
 pf_status pf_cuda_compiler_open(pf_cuda_compiler *compiler, int driver_major, int arch,
                                 pf_error *error) {
     static const struct {
@@ -51,7 +32,8 @@ pf_status pf_cuda_compiler_open(pf_cuda_compiler *compiler, int driver_major, in
 
     const char *unfit = NULL;
     for (size_t i = 0; i < PF_COUNT(releases); i++) {
-        void *library = releases[i].major <= driver_major ? find_library(releases[i].name) : NULL;
+        void *library =
+            releases[i].major <= driver_major ? pf_library_find_cuda(releases[i].name) : NULL;
         if (!library)
             continue;
         int major, minor;

@@ -17,4 +17,7 @@
  * NULL. */
 const char *pf_library_bind(void *library, const char *const *names, size_t count, void *functions);
 
+/* Opens a library from the loader's path, or else the usual folders of a CUDA toolkit. Or NULL. */
+void *pf_library_find_cuda(const char *name);
+
 #endif

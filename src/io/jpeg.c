@@ -1,4 +1,6 @@
 /* JPEG, through libjpeg-turbo. */
+#include "io/jpeg.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -9,8 +11,8 @@
 #include "core/status.h"
 #include "io/colour.h"
 #include "io/escape.h"
-#include "io/format.h"
 #include "io/jpeg_metadata.h"
+#include "io/jpeg_scan.h"
 #include "io/sink.h"
 
 enum {
@@ -31,6 +33,7 @@ typedef struct jpeg_codec {
     struct jpeg_destination_mgr output;
     pf_escape escape;
     pf_source *source;
+    size_t bytes_read;
     FILE *stream;
     pf_inks inks;
     JSAMPARRAY ink_row;
@@ -103,6 +106,7 @@ static boolean fill_input(j_decompress_ptr in) {
                        pf_source_read_some(codec->source, codec->buffer, sizeof codec->buffer,
                                            &codec->input.bytes_in_buffer, codec->escape.error));
     codec->input.next_input_byte = codec->buffer;
+    codec->bytes_read += codec->input.bytes_in_buffer;
     return TRUE;
 }
 
@@ -212,7 +216,24 @@ static void destroy_reader(pf_reader *reader) {
 const pf_decoder pf_jpeg_decoder = {sizeof(jpeg_codec), read_header, read_rows, finish_reading,
                                     destroy_reader};
 
+bool pf_jpeg_suits_gpu(const pf_reader *reader) {
+    const jpeg_codec *codec = reader->codec;
+    return codec && codec->in.output_scanline == 0 && pf_jpeg_is_plain(&codec->in);
+}
+
+size_t pf_jpeg_checked_size(const pf_reader *reader, const unsigned char *bytes, size_t size) {
+    const jpeg_codec *codec = reader->codec;
+    const size_t header = codec->bytes_read - codec->input.bytes_in_buffer;
+    const size_t scan =
+        header < size ? pf_jpeg_scan_size(&codec->in, bytes + header, size - header) : 0;
+    return scan ? header + scan : 0;
+}
+
 /* Writing. */
+
+bool pf_jpeg_halves_chroma(int quality) {
+    return quality < FULL_CHROMA_QUALITY;
+}
 
 static void reset_output(j_compress_ptr out) {
     jpeg_codec *codec = out->client_data;
@@ -245,7 +266,7 @@ static void set_parameters(j_compress_ptr out, const pf_writer *writer) {
     out->in_color_space = channels == 1 ? JCS_GRAYSCALE : channels == 3 ? JCS_RGB : JCS_EXT_RGBX;
     jpeg_set_defaults(out);
     jpeg_set_quality(out, writer->quality, TRUE);
-    if (writer->quality >= FULL_CHROMA_QUALITY)
+    if (!pf_jpeg_halves_chroma(writer->quality))
         out->comp_info[0].h_samp_factor = out->comp_info[0].v_samp_factor = 1;
 }
 
@@ -288,6 +309,25 @@ static pf_status finish_writing(pf_writer *writer, pf_error *error) {
     PF_CATCH(&codec->escape, error);
     jpeg_finish_compress(&codec->out);
     return PF_OK;
+}
+
+/* Past the start marker and the application segments, which write_header() has given. */
+static size_t find_tables(const unsigned char *coded, size_t size) {
+    size_t at = 2;
+    while (at + 4 <= size && (coded[at + 1] & 0xf0) == JPEG_APP0)
+        at += 2 + 256 * (size_t)coded[at + 2] + coded[at + 3];
+    return at < size ? at : size;
+}
+
+/* libjpeg writes no tables before it has rows. */
+pf_status pf_jpeg_write_coded(pf_writer *writer, const unsigned char *coded, size_t size,
+                              pf_error *error) {
+    const jpeg_codec *codec = writer->codec;
+    const size_t start = find_tables(coded, size);
+    PF_TRY(write_header(writer, error));
+    PF_TRY(pf_write_bytes(writer->stream, codec->buffer,
+                          sizeof codec->buffer - codec->output.free_in_buffer, error));
+    return pf_write_bytes(writer->stream, coded + start, size - start, error);
 }
 
 static void destroy_writer(pf_writer *writer) {

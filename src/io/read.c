@@ -6,10 +6,8 @@
 
 #include "core/status.h"
 #include "io/budget.h"
-#include "io/file.h"
 #include "io/georeference.h"
-
-static const pf_device host = {PF_BACKEND_CPU, 0};
+#include "io/gpu_read.h"
 
 static void describe(pf_file *file) {
     const pf_reader *reader = &file->reader;
@@ -40,7 +38,7 @@ static pf_status read_header(pf_file *file, const char *path, const pf_open_opti
                              pf_error *error) {
     pf_open_options *options = &file->options;
     pf_reader *reader = &file->reader;
-    PF_TRY(pf_read_options(options, sizeof *options, sizeof *options, given, error));
+    PF_TRY(pf_read_open_options(options, given, error));
     if (!path && !options->stream && !options->bytes)
         return pf_fail(error, PF_ERROR_ARGUMENT, "there is neither a path nor a stream to read");
 
@@ -75,7 +73,7 @@ void pf_file_close(pf_file *file) {
     for (size_t i = 0; i < PF_COUNT(file->lazy); i++)
         pf_array_release(file->lazy[i].upright);
     pf_array_release(file->image);
-    pf_memory_free(host, file->pixels);
+    pf_memory_give_back(file->info.device, file->pixels, NULL);
     pf_metadata_free(&file->reader.metadata);
     free(file);
 }
@@ -99,28 +97,53 @@ static pf_array *upright_view(const pf_reader *reader, pf_array *stored, pf_erro
     return upright;
 }
 
-static pf_status read_whole(pf_file *file, pf_error *error) {
-    const pf_reader *reader = &file->reader;
-    const pf_raster *raster = &reader->raster;
-    const double bytes = pf_raster_bytes(raster);
-    PF_TRY(pf_memory_check(bytes + reader->codec_bytes, file->options.max_memory, error));
-    void *pixels = pf_memory_alloc(host, (size_t)bytes, error);
-    if (!pixels)
+/* Takes over the pixels, which are from pf_memory_borrow(). */
+static pf_status hold(pf_file *file, pf_device device, void *pixels, pf_error *error) {
+    const pf_raster *raster = &file->reader.raster;
+    pf_buffer buffer = pf_buffer_dense(pixels, raster->dtype, raster->ndim, raster->shape);
+    buffer.device = device;
+    file->image = upright_view(&file->reader, pf_wrap(&buffer, error), error);
+    if (!file->image) {
+        pf_memory_give_back(device, pixels, NULL);
         return error->status;
+    }
+    file->pixels = pixels;
+    file->info.device = device;
+    return PF_OK;
+}
 
-    const pf_buffer buffer = pf_buffer_dense(pixels, raster->dtype, raster->ndim, raster->shape);
-    if (pf_cursor_read(&file->cursor, 1, 0, pf_raster_rows(raster), pixels, error) == PF_OK)
-        file->image = upright_view(reader, pf_wrap(&buffer, error), error);
-    if (file->image)
-        file->pixels = pixels;
-    else
-        pf_memory_free(host, pixels);
-    return file->image ? PF_OK : error->status;
+void pf_file_try_gpu(pf_file *file) {
+    pf_gpu_reading reading = {0};
+    const bool is_untouched =
+        !file->gpu_was_tried && !file->image && file->cursor.failure.status == PF_OK;
+    file->gpu_was_tried = true;
+    if (!is_untouched || !pf_gpu_read_start(&reading, file, NULL, 0))
+        return;
+    pf_error ignored;
+    void *pixels = pf_gpu_read_finish(&reading);
+    if (pixels && hold(file, file->options.device, pixels, &ignored) == PF_OK)
+        file->cursor.checked = true;
+}
+
+static pf_status read_whole(pf_file *file, pf_error *error) {
+    const pf_device host = {0};
+    const pf_raster *raster = &file->reader.raster;
+    const double bytes = pf_raster_bytes(raster);
+    PF_TRY(pf_memory_check(bytes + file->reader.codec_bytes, file->options.max_memory, error));
+    void *pixels = pf_memory_borrow(host, (size_t)bytes, NULL, error);
+    if (pixels &&
+        pf_cursor_read(&file->cursor, 1, 0, pf_raster_rows(raster), pixels, error) == PF_OK)
+        return hold(file, host, pixels, error);
+    pf_memory_give_back(host, pixels, NULL);
+    return error->status;
 }
 
 pf_array *pf_file_read(pf_file *file, pf_error *error) {
     pf_error ignored;
-    if (!file || (!file->image && read_whole(file, error ? error : &ignored) != PF_OK))
+    if (!file)
+        return NULL;
+    pf_file_try_gpu(file);
+    if (!file->image && read_whole(file, error ? error : &ignored) != PF_OK)
         return NULL;
     return pf_array_retain(file->image);
 }
@@ -188,8 +211,15 @@ pf_array *pf_file_branch(pf_file *file, int index, pf_error *error) {
     return upright_view(&file->reader, pf_wrap_rows(&source, error), error);
 }
 
-pf_array *pf_file_stream(pf_file *file, pf_error *error) {
-    if (!file || file->image || file->info.ndim == 0)
+pf_array *pf_file_stream_as_is(pf_file *file, pf_error *error) {
+    if (file->image || file->info.ndim == 0)
         return pf_file_read(file, error);
     return pf_file_stream_reduced(file, 0, error);
+}
+
+pf_array *pf_file_stream(pf_file *file, pf_error *error) {
+    if (!file)
+        return NULL;
+    pf_file_try_gpu(file);
+    return pf_file_stream_as_is(file, error);
 }

@@ -17,6 +17,11 @@ static bool needs_every_pixel(const pf_resize_options *options, pf_format output
            output == PF_FORMAT_NPY;
 }
 
+/* And these, the very values that libjpeg gives. */
+static bool needs_libjpeg(const pf_resize_options *options) {
+    return options->match || options->nodata;
+}
+
 static int halvings_for(const pf_file *file, const pf_resize_options *resolved, pf_format output) {
     if (file->image || file->options.full_decode || file->info.georeference ||
         needs_every_pixel(resolved, output))
@@ -47,11 +52,19 @@ static void reduce_box(const pf_file_info *info, int reduction, double box[4]) {
 static pf_status resolve(pf_file *file, const pf_resize_options *options,
                          pf_resize_options *resolved, pf_error *error) {
     *resolved = (pf_resize_options){.struct_size = sizeof *resolved};
-    pf_array *image = pf_file_stream(file, error);
+    pf_array *image = pf_file_stream_as_is(file, error);
     const pf_status status =
         image ? pf_resize_resolve(image, options, resolved, error) : error->status;
     pf_array_release(image);
     return status;
+}
+
+int pf_file_halvings(pf_file *file, const pf_resize_options *options) {
+    pf_resize_options resolved;
+    pf_error ignored;
+    return resolve(file, options, &resolved, &ignored) == PF_OK
+               ? halvings_for(file, &resolved, PF_FORMAT_AUTO)
+               : 0;
 }
 
 /* Takes over the reference to `image`, the file's pixels after the halvings. */
@@ -74,9 +87,11 @@ pf_array *pf_file_resize(pf_file *file, const pf_resize_options *options, pf_for
     pf_resize_options resolved;
     if (!file || resolve(file, options, &resolved, error) != PF_OK)
         return NULL;
+    if (!needs_libjpeg(&resolved))
+        pf_file_try_gpu(file);
     const int halvings = halvings_for(file, &resolved, output);
-    pf_array *image =
-        halvings > 0 ? pf_file_stream_reduced(file, halvings, error) : pf_file_stream(file, error);
+    pf_array *image = halvings > 0 ? pf_file_stream_reduced(file, halvings, error)
+                                   : pf_file_stream_as_is(file, error);
     return resize_decoded(file, image, halvings, &resolved, error);
 }
 
@@ -84,10 +99,15 @@ static pf_status resize_branches(pf_file *file, const pf_resize_options *const *
                                  pf_format output, pf_array **results, pf_error *error) {
     pf_resize_options resolved;
     int halvings = file->reader.most_halvings;
+    bool may_use_gpu = true;
     for (int i = 0; i < count; i++) {
         PF_TRY(resolve(file, options[i], &resolved, error));
         halvings = (int)pf_min(halvings, halvings_for(file, &resolved, output));
+        may_use_gpu &= !needs_libjpeg(&resolved);
     }
+    if (may_use_gpu)
+        pf_file_try_gpu(file);
+    halvings = file->image ? 0 : halvings;
     pf_tee_init(&file->tee, &file->cursor, 1 << halvings);
     for (int i = 0; i < count; i++) {
         PF_TRY(resolve(file, options[i], &resolved, error));

@@ -11,6 +11,8 @@
 #include "io/budget.h"
 #include "io/convert.h"
 #include "io/file.h"
+#include "io/gpu_write.h"
+#include "io/jpeg.h"
 #include "io/ordinary.h"
 #include "io/srgb_encoder.h"
 
@@ -26,11 +28,11 @@ static pf_status check_options(const pf_write_options *options, pf_error *error)
     return PF_OK;
 }
 
-/* What is held while the rows pass. */
 double pf_write_source_bytes(const pf_file *source) {
     return source && source->pixels ? pf_raster_bytes(&source->reader.raster) : 0;
 }
 
+/* What is held while the rows pass. */
 static double bytes_held(const pf_write_job *job) {
     const pf_encoder *encoder = &job->encoder;
     return (job->shares_source ? 0 : pf_write_source_bytes(job->options.source)) +
@@ -92,14 +94,18 @@ static pf_status prepare(pf_write_job *job, pf_array *image, const char *path,
     return job->plan ? PF_OK : error->status;
 }
 
+static pf_status create_codec(pf_write_job *job, pf_error *error) {
+    job->writer.codec = calloc(1, pf_max(job->encoder.codec_size, 1));
+    return job->writer.codec ? PF_OK : pf_out_of_memory(error);
+}
+
 /* The header waits for the first rows, so that an early failure sends nothing down a pipe. */
 static pf_status encode_rows(void *user, int64_t first_row, const pf_buffer *rows,
                              pf_error *error) {
     pf_write_job *job = user;
     pf_writer *writer = &job->writer;
     if (first_row == 0) {
-        if (!(writer->codec = calloc(1, pf_max(job->encoder.codec_size, 1))))
-            return pf_out_of_memory(error);
+        PF_TRY(create_codec(job, error));
         PF_TRY(job->encoder.write_header(writer, error));
     }
     return job->encoder.write_rows(writer, rows->data, rows->ndim ? rows->shape[0] : 1, error);
@@ -115,13 +121,22 @@ static pf_row_sink row_sink(pf_write_job *job) {
     };
 }
 
+static pf_status stream_rows(pf_write_job *job, pf_error *error) {
+    const pf_row_sink sink = row_sink(job);
+    PF_TRY(pf_plan_stream(job->plan, &sink, &job->run, error));
+    return job->encoder.finish ? job->encoder.finish(&job->writer, error) : PF_OK;
+}
+
 static pf_status encode(pf_write_job *job, pf_error *error) {
     const pf_encoder *encoder = &job->encoder;
     pf_writer *writer = &job->writer;
-    const pf_row_sink sink = row_sink(job);
-    pf_status status = pf_plan_stream(job->plan, &sink, &job->run, error);
-    if (status == PF_OK && encoder->finish)
-        status = encoder->finish(writer, error);
+    unsigned char *coded;
+    size_t size;
+    PF_TRY(pf_gpu_encode(job, &coded, &size, error));
+    pf_status status = coded ? create_codec(job, error) : stream_rows(job, error);
+    if (coded && status == PF_OK)
+        status = pf_jpeg_write_coded(writer, coded, size, error);
+    free(coded);
     if (writer->codec && encoder->destroy)
         encoder->destroy(writer);
     free(writer->codec);
@@ -131,9 +146,7 @@ static pf_status encode(pf_write_job *job, pf_error *error) {
 pf_status pf_write_prepare(pf_write_job *job, pf_array *image, const char *path,
                            const pf_write_options *options, const pf_run_options *run,
                            pf_error *error) {
-    const size_t first_size = offsetof(pf_run_options, max_memory) + sizeof run->max_memory;
-    PF_TRY(pf_read_options(&job->run, sizeof job->run, first_size, run, error));
-    job->run.struct_size = sizeof job->run;
+    PF_TRY(pf_read_run_options(&job->run, run, error));
     job->path = path;
     PF_TRY(prepare(job, image, path, options, error));
     if (!path && !job->options.stream)

@@ -22,3 +22,7 @@ foreach(source ${fuzzers})
       -print_final_stats=1 ${dictionary} ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${name})
   add_dependencies(fuzz run_${program})
 endforeach()
+
+# The file library does not export this.
+target_sources(fuzz_jpeg_scan PRIVATE ${PROJECT_SOURCE_DIR}/src/io/jpeg_scan.c)
+target_link_libraries(fuzz_jpeg_scan PRIVATE PkgConfig::codecs)

@@ -1,11 +1,13 @@
 """pf.read and pf.write, against Pillow."""
 
+import io
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageOps
-from support import assert_same, noise
+from support import assert_same, needs_cuda, noise
 
 import pixfuse as pf
 
@@ -129,3 +131,48 @@ def test_a_missing_folder_or_source_is_not_found():
         pf.write("absent/a.png", PHOTO)
     with pytest.raises(FileNotFoundError, match="absent"):
         pf.write("a.png", PHOTO, metadata_from="absent.jpg")
+
+
+def jpeg(pixels, **options):
+    coded = io.BytesIO()
+    Image.fromarray(pixels).save(coded, "JPEG", **options)
+    return coded.getvalue()
+
+
+@needs_cuda
+@pytest.mark.parametrize(("mode", "orient"), [(None, True), (None, False), ("RGB", True)])
+def test_a_list_on_cuda_is_close_to_the_cpus(mode, orient):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    colour = [np.asarray(PHOTO.convert("RGB").resize((90 + i, 70 - i))) for i in range(40)]
+    Path("a.jpg").write_bytes(jpeg(colour[0], exif=exif))
+    PHOTO.save("a.png", exif=exif)
+    sources = [jpeg(pixels, subsampling=i % 3) for i, pixels in enumerate(colour)]
+    sources += ["a.jpg", Path("a.png"), jpeg(colour[0][..., 0]), jpeg(colour[0], progressive=True)]
+    images = pf.read(sources, mode, orient, device="cuda")
+    errors = []
+    for image, expected in zip(images, pf.read(sources, mode, orient), strict=True):
+        assert (image.shape, image.dtype) == (expected.shape, expected.dtype)
+        errors.append(np.mean((image.numpy() - expected.astype(float)) ** 2))
+    assert 0 < max(errors) < 255**2 / 10**4  # by another decoder, and within 40 dB
+    assert errors[-3] == errors[-1] == 0
+    assert_same(pf.read(sources[1], mode, orient, device="cuda").numpy(), images[1].numpy())
+    if mode:
+        batch = pf.resize(images, width=16, height=12).numpy()
+        expected = pf.resize([image.numpy() for image in images], width=16, height=12, device="cpu")
+        assert np.abs(batch - expected.astype(int)).max() <= 1
+
+
+@needs_cuda
+def test_a_list_on_cuda_names_its_first_bad_file():
+    data = jpeg(noise(64, 64, 3))
+    for bad in (data[:-99], data[:-99] + b"\xff\xd9", b""):
+        with pytest.raises(OSError, match="the bytes at index 1: ") as on_cpu:
+            pf.read([data, bad, "missing.png"])
+        with pytest.raises(OSError, match=re.escape(str(on_cpu.value))):
+            pf.read([data, bad, "missing.png"], device="cuda")
+    with pytest.raises(FileNotFoundError, match="missing"):
+        pf.read((data, "missing.png"), device="cuda")
+    with pytest.raises(ValueError, match=r"limit is .*max_pixels"):
+        pf.read(data, device="cuda", max_pixels=99)
+    assert pf.read([], device="cuda") == []

@@ -35,6 +35,19 @@ PF_NVRTC_FUNCTIONS(CHECK_FUNCTION)
 PF_NVRTC_CONSTANTS(CHECK_CONSTANT)
 #endif
 
+#ifdef PF_HAVE_NVJPEG_HEADER
+#include <nvjpeg.h>
+#define PF_NVJ_IMAGE nvjpegImage_t
+#define PF_NVJ_DEVICE_ALLOCATOR nvjpegDevAllocator_t
+#define PF_NVJ_PINNED_ALLOCATOR nvjpegPinnedAllocator_t
+#include "gpu/nvjpeg_api.h"
+PF_NVJPEG_FUNCTIONS(CHECK_FUNCTION)
+PF_NVJPEG_CONSTANTS(CHECK_CONSTANT)
+_Static_assert(sizeof(pf_nvj_image) == sizeof(nvjpegImage_t) &&
+                   offsetof(pf_nvj_image, pitch) == offsetof(nvjpegImage_t, pitch),
+               "nvjpegImage_t");
+#endif
+
 #ifdef PF_HAVE_OPENCL_HEADER
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
