@@ -18,8 +18,8 @@ MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all demo test test-native test-python test-gimp wheel fuzz bench bench-gpu lint clean
-.PHONY: install install-gimp
+.PHONY: all demo test test-native test-python test-gimp test-aarch64 wheel fuzz bench bench-gpu
+.PHONY: lint clean install install-gimp
 .NOTPARALLEL:
 
 all:
@@ -50,6 +50,15 @@ test-gimp: $(filter $(BUILD)/%,$(TEST_PYTHON))
 	$(configure)
 	$(compile) --target gimp_tests
 	PIXFUSE_BUILD=$(abspath $(BUILD)) $(TEST_PYTHON) -m pytest tests/gimp
+
+test-aarch64: export PIXFUSE_TEST_CASES ?= 5
+test-aarch64:
+	scripts/install-packages.sh build aarch64
+	cmake -S . -B $(BUILD)/aarch64 --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_TOOLCHAIN_FILE=tests/aarch64/toolchain.cmake -DPIXFUSE_TOOLS=OFF \
+		-DPIXFUSE_TESTS=ON $(CMAKE_FLAGS)
+	cmake --build $(BUILD)/aarch64 --parallel $(JOBS)
+	cd $(BUILD)/aarch64 && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 
 wheel: $(BUILD)/package-venv/bin/python
 	scripts/install-packages.sh build extension
@@ -83,6 +92,7 @@ bench: $(BUILD)/bench-venv/bin/python $(filter $(BUILD)/%,$(TEST_PYTHON)) wheel
 	$< bench/cpu.py --pillow-python $(TEST_PYTHON)
 	$< bench/sweep.py cpu
 	$< bench/cpu_expressions.py
+	$< bench/cpu_warp.py
 	$(TEST_PYTHON) bench/batches.py cpu
 	$< bench/terrain.py cpu
 	$< bench/files.py $(BUILD)/pixfuse
@@ -100,6 +110,7 @@ bench-gpu: $(BUILD)/gpu-venv/bin/python all wheel
 	$< bench/ladder.py
 	$< bench/batches.py cuda
 	$< bench/terrain.py cuda opencl
+	$< bench/warp.py
 	$< bench/gpu_expressions.py
 	$< bench/opencl.py
 	$< bench/transfers.py

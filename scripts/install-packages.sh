@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that the given groups lack: build, test, python,
-# extension, gimp, lint, fuzz, bench.
+# extension, gimp, aarch64, lint, fuzz, bench.
 # Each need is probed the way it is used, so a dependency from another prefix counts as present
 # and a machine that has everything needs neither the network nor root.
 set -eu
@@ -28,6 +28,10 @@ has_python_headers() {
 
 has_gimp_headers() {
     pkg-config --exists gimpui-3.0 || pkg-config --exists gimpui-2.0
+}
+
+has_aarch64_compiler() {
+    echo "#include <stdio.h>" | aarch64-linux-gnu-gcc -E -
 }
 
 has_libfuzzer() {
@@ -72,6 +76,10 @@ for group in "$@"; do
     gimp)
         need gimp command -v gimp
         need libgimp2.0-dev has_gimp_headers
+        ;;
+    aarch64)
+        need "gcc-aarch64-linux-gnu libc6-dev-arm64-cross" has_aarch64_compiler
+        need qemu-user command -v qemu-aarch64
         ;;
     lint)
         need clang-format command -v clang-format

@@ -1,3 +1,8 @@
+if(CMAKE_CROSSCOMPILING)
+  add_subdirectory(aarch64)
+  return()
+endif()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 

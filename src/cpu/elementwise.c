@@ -35,10 +35,22 @@
 
 FUNCTIONS(DEFINE_FUNCTION)
 
-static void look_up(float *block, const float *table, const uint8_t *bytes, int count) {
+PF_INLINE void look_up_by(any_float *block, const float *table, const uint8_t *bytes,
+                          int64_t stride, int count) {
 #pragma GCC unroll 8
-    for (int i = 0; i < count; i++)
-        ((any_float *)block)[i] = table[bytes[i]];
+    for (int64_t i = 0; i < count; i++)
+        block[i] = table[bytes[i * stride]];
+}
+
+/* A constant stride saves a quarter of the instructions. */
+static void look_up(float *block, const float *table, const uint8_t *bytes, int64_t stride,
+                    int count) {
+    switch (stride) {
+    case 1: look_up_by(block, table, bytes, 1, count); break;
+    case 3: look_up_by(block, table, bytes, 3, count); break;
+    case 4: look_up_by(block, table, bytes, 4, count); break;
+    default: look_up_by(block, table, bytes, stride, count);
+    }
 }
 
 void pf_init_elementwise(pf_kernels *kernels) {

@@ -200,7 +200,7 @@ static __attribute__((noinline)) const void *run_slowly(pf_evaluator *self, cons
     if (step->kind == PF_STEP_LOOK_UP) {
         const cursor from = load_cursor(self, step->load, at);
         self->kernels->look_up(result, (const float *)&self->registers[step->operands[0]],
-                               contiguous(self, &from, at->count, &self->raw), at->count);
+                               (const uint8_t *)from.memory + from.offset, from.stride, at->count);
     } else {
         for (int byte = 0; byte < PF_BLOCK; byte++)
             result[byte] = (float)byte;

@@ -5,67 +5,70 @@
 #define PF_CPU_FETCH_H
 
 #include "core/status.h"
-#include "cpu/kernels.h"
 
-/* The rows [next, stop) of an array, of which row `next` is at `rows.row`. */
+enum { PF_CACHE_LINE = 64 };
+
+/* Rows that a pass fetches while it computes; all zeros fetches nothing. Addresses may pass the
+ * ends of an array, so they are not pointers. */
+typedef struct pf_fetcher {
+    uintptr_t next, due, row_end; /* the lines from `next` to `due` are owed */
+    uintptr_t pitch, gap;         /* from a row's start, and from its end, to the next row */
+    float bytes_per_result;       /* a result is a sample of a row, or a pixel of a band */
+} pf_fetcher;
+
+/* The rows [first, stop) of an array, the first of which is at `row`. */
 typedef struct pf_row_stream {
-    pf_upcoming rows;
-    int64_t next, stop;
+    uintptr_t row;
+    int64_t bytes, pitch, first, stop;
 } pf_row_stream;
 
 static inline pf_row_stream pf_row_stream_open(const char *row, int64_t bytes, int64_t pitch,
                                                int64_t first, int64_t stop) {
     const int64_t lead =
         pitch % PF_CACHE_LINE ? PF_CACHE_LINE - 1 : (int64_t)((uintptr_t)row % PF_CACHE_LINE);
-    return (pf_row_stream){
-        {(uintptr_t)row, pf_divide_up(lead + bytes, PF_CACHE_LINE), pitch, 0, 0}, first, stop};
+    return (pf_row_stream){(uintptr_t)row, pf_round_up(lead + bytes, PF_CACHE_LINE), pitch, first,
+                           stop};
 }
 
-/* Those of the rows [start, stop) that have not been taken or passed over. */
-static inline pf_upcoming pf_row_stream_take(pf_row_stream *stream, int64_t start, int64_t stop) {
-    start = pf_max(start, stream->next);
+/* Spreads over so many results those of the rows [start, stop) that have not been taken or passed
+ * over. */
+static inline pf_fetcher pf_row_stream_take(pf_row_stream *stream, int64_t start, int64_t stop,
+                                            int64_t results) {
+    start = pf_max(start, stream->first);
     stop = pf_max(pf_min(stop, stream->stop), start);
-    pf_upcoming taken = stream->rows;
-    taken.row += (uintptr_t)((start - stream->next) * taken.pitch);
-    taken.lines = (stop - start) * taken.row_lines;
-    stream->rows.row += (uintptr_t)((stop - stream->next) * taken.pitch);
-    stream->next = stop;
-    return taken;
+    const uintptr_t row = stream->row + (uintptr_t)((start - stream->first) * stream->pitch);
+    stream->row = row + (uintptr_t)((stop - start) * stream->pitch);
+    stream->first = stop;
+    return (pf_fetcher){row,
+                        row,
+                        row + (uintptr_t)stream->bytes,
+                        (uintptr_t)stream->pitch,
+                        (uintptr_t)(stream->pitch - stream->bytes),
+                        (float)((stop - start) * stream->bytes) / (float)pf_max(results, 1)};
 }
 
-/* Takes the first `part` in `whole` of what is left. */
-static inline pf_upcoming pf_upcoming_split(pf_upcoming *rest, int64_t part, int64_t whole) {
-    pf_upcoming taken = *rest;
-    if (rest->lines > 0) {
-        taken.lines = (int64_t)((double)rest->lines * (double)part / (double)whole);
-        rest->lines -= taken.lines;
-        for (rest->line += taken.lines; rest->line >= rest->row_lines;
-             rest->line -= rest->row_lines)
-            rest->row += (uintptr_t)rest->pitch;
+/* The bytes to fetch for each step of so many results. */
+static inline uintptr_t pf_fetcher_pace(const pf_fetcher *self, float results) {
+    return (uintptr_t)(int64_t)(self->bytes_per_result * results + 0.5F);
+}
+
+static inline __attribute__((always_inline)) void pf_fetch(pf_fetcher *self, uintptr_t bytes) {
+    uintptr_t next = self->next, due = self->due + bytes;
+    for (; __builtin_expect(due > self->row_end, false); self->row_end += self->pitch) {
+        for (; next < self->row_end; next += PF_CACHE_LINE)
+            __builtin_prefetch((const void *)next, 0, 2);
+        next += self->gap;
+        due += self->gap;
     }
-    return taken;
+    for (; next < due; next += PF_CACHE_LINE)
+        __builtin_prefetch((const void *)next, 0, 2); /* to L2 */
+    self->next = next;
+    self->due = due;
 }
 
-typedef struct pf_fetcher {
-    pf_upcoming rest;
-    int64_t lines_per_step;
-} pf_fetcher;
-
-PF_INLINE pf_fetcher pf_fetcher_start(pf_upcoming upcoming, int64_t steps) {
-    return (pf_fetcher){upcoming, upcoming.lines ? pf_divide_up(upcoming.lines, steps) : 0};
-}
-
-PF_INLINE void pf_fetcher_step(pf_fetcher *self) {
-    pf_upcoming *rest = &self->rest;
-    int64_t lines = pf_min(self->lines_per_step, rest->lines);
-    for (rest->lines -= lines; lines > 0; lines--) {
-        __builtin_prefetch((const void *)(rest->row + (uintptr_t)rest->line * PF_CACHE_LINE), 0,
-                           2); /* to L2 */
-        if (__builtin_expect(++rest->line == rest->row_lines, false)) {
-            rest->line = 0;
-            rest->row += (uintptr_t)rest->pitch;
-        }
-    }
+/* For a step of one result. */
+static inline void pf_fetcher_step(pf_fetcher *self) {
+    pf_fetch(self, pf_fetcher_pace(self, 1));
 }
 
 #endif

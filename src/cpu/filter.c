@@ -16,11 +16,13 @@ enum {
     /* Of the rows that a thread works on at once, which should stay in L2. */
     WORKING_BYTES = 384 << 10,
     /* Of the columns that the horizontal pass reads and writes at once, which should stay in L1. */
-    CHUNK_BYTES = 24 << 10,
+    CHUNK_BYTES = 16 << 10,
     /* Source taps to a strip or chunk, at least, so that their overlap is a small part. */
     LEAST_SPAN_IN_TAPS = 4,
     /* But a longer filter than this gets a strip or chunk of its own length. */
     LONGEST_WIDENED_SPAN = 4096,
+    /* More rows than this, fetched early, would push those in use out of L2. */
+    LONGEST_LEAD = 24,
 };
 
 /* Of the rows that the vertical pass needs from memory, those fetched during the other pass. */
@@ -103,13 +105,13 @@ static pf_row_stream rows_of(const pf_access *access, const pf_row *row, int64_t
 }
 
 /* The source up to the end of the blend at output row y, and `lead` rows further. */
-static pf_upcoming upcoming_source(filter_worker *self, int64_t y, int64_t lead) {
+static pf_fetcher upcoming_source(filter_worker *self, int64_t y, int64_t lead, int64_t results) {
     if (y >= self->tile.bottom)
-        return (pf_upcoming){0};
+        return (pf_fetcher){0};
     int64_t start, stop;
     pf_weights_span(self->filter->job->stage->vertical, y, pf_min(y + 2, self->tile.bottom), &start,
                     &stop);
-    return pf_row_stream_take(&self->source_rows, start, stop + lead);
+    return pf_row_stream_take(&self->source_rows, start, stop + lead, results);
 }
 
 static int64_t source_stop(const filter_worker *self, int64_t y) {
@@ -134,7 +136,7 @@ PF_INLINE void blend_vertically(const filter_worker *self, pf_row_blend *blend,
 /* Filters `count` rows, and fetches the upcoming ones meanwhile. The rest of the band repeats the
  * last. */
 static void blend_horizontally(const filter_worker *self, void **out, const void **in,
-                               int64_t count, pf_upcoming source, pf_upcoming output) {
+                               int64_t count, pf_fetcher source, pf_fetcher output) {
     const filter *shared = self->filter;
     const pf_recipe *recipe = &shared->recipe;
     const pf_stage *stage = shared->job->stage;
@@ -151,11 +153,13 @@ static void blend_horizontally(const filter_worker *self, void **out, const void
         out[i] = out[count - 1];
     }
 
+    pf_fetcher upcoming[] = {source, output};
     pf_column_blend blend = {.out = self->columns.memory,
                              .columns = self->source_columns.memory,
                              .taps = recipe->horizontal,
                              .channels = stage->channels,
-                             .shift = recipe->horizontal_shift};
+                             .shift = recipe->horizontal_shift,
+                             .upcoming = upcoming};
     for (blend.start = tile->left; blend.start < tile->right; blend.start = blend.stop) {
         int64_t end;
         blend.stop = pf_min(blend.start + shared->chunk_width, tile->right) + 1;
@@ -166,10 +170,6 @@ static void blend_horizontally(const filter_worker *self, void **out, const void
             blend.origin = recipe->horizontal->sources[blend.start];
             end += (end - blend.origin) % 2;
         }
-        blend.upcoming[0] =
-            pf_upcoming_split(&source, blend.stop - blend.start, tile->right - blend.start);
-        blend.upcoming[1] =
-            pf_upcoming_split(&output, blend.stop - blend.start, tile->right - blend.start);
 
         shared->passes->to_columns(self->source_columns.memory, in,
                                    blend.origin - tile->source_left, end - tile->source_left,
@@ -184,6 +184,9 @@ static void run_vertical_first(filter_worker *self) {
     const pf_weights *vertical = self->filter->job->stage->vertical;
     const pf_tile *tile = &self->tile;
     const int64_t lead = self->filter->lead;
+    const int64_t width = tile->right - tile->left;
+    const int64_t samples =
+        (tile->source_right - tile->source_left) * self->filter->job->stage->channels;
     int64_t loaded = tile->source_top;
     for (int64_t top = tile->top; top < tile->bottom; top += PF_BAND) {
         const int64_t count = pf_min(PF_BAND, tile->bottom - top);
@@ -202,12 +205,13 @@ static void run_vertical_first(filter_worker *self) {
                 in[i + j] = blend.out[j] = pf_scratch_row(&self->intermediate, i + j);
                 out[i + j] = output_row(self, y + j);
             }
-            blend.upcoming = upcoming_source(self, y + rows, lead * (PF_BAND - i - rows) / PF_BAND);
+            blend.upcoming =
+                upcoming_source(self, y + rows, lead * (PF_BAND - i - rows) / PF_BAND, samples);
             blend_vertically(self, &blend, sources, true);
         }
         const int64_t next = self->store ? top : top + count;
-        blend_horizontally(self, out, in, count, upcoming_source(self, top + count, lead),
-                           pf_row_stream_take(&self->output_rows, next, next + PF_BAND));
+        blend_horizontally(self, out, in, count, upcoming_source(self, top + count, lead, width),
+                           pf_row_stream_take(&self->output_rows, next, next + PF_BAND, width));
         store_rows(self, top, top + count);
     }
 }
@@ -217,6 +221,7 @@ static void run_horizontal_first(filter_worker *self) {
     const pf_tile *tile = &self->tile;
     int64_t ready = self->filter->memo ? self->filter->memo->ready : tile->source_top;
     const int64_t lead = self->filter->lead;
+    const int64_t width = tile->right - tile->left;
     for (int64_t y = tile->top, band_top = y, rows; y < tile->bottom; y += rows) {
         ready = pf_max(ready, vertical->first[y]);
         while (ready < source_stop(self, y)) {
@@ -230,9 +235,10 @@ static void run_horizontal_first(filter_worker *self) {
             }
             ready += count;
             band_top = y;
-            blend_horizontally(self, out, in, count,
-                               pf_row_stream_take(&self->source_rows, ready, ready + PF_BAND),
-                               pf_row_stream_take(&self->output_rows, y, y + 2 + lead));
+            blend_horizontally(
+                self, out, in, count,
+                pf_row_stream_take(&self->source_rows, ready, ready + PF_BAND, width),
+                pf_row_stream_take(&self->output_rows, y, y + 2 + lead, width));
         }
         const bool may_pair = y + 1 < tile->bottom && source_stop(self, y + 1) <= ready;
         pf_row_blend blend;
@@ -240,10 +246,11 @@ static void run_horizontal_first(filter_worker *self) {
         rows = pf_row_taps_take(self->row_taps, y, may_pair, &blend, &sources);
         for (int64_t j = 0; j < rows; j++)
             blend.out[j] = output_row(self, y + j);
-        blend.upcoming = pf_row_stream_take(
-            &self->output_rows, y + rows,
-            y + rows + 2 +
-                pf_max(lead - (int64_t)(HORIZONTAL_SHARE * (double)(y + rows - band_top)), 0));
+        const int64_t next = y + rows;
+        const int64_t used = (int64_t)(HORIZONTAL_SHARE * (double)(next - band_top));
+        blend.upcoming =
+            pf_row_stream_take(&self->output_rows, next, next + 2 + pf_max(lead - used, 0),
+                               width * self->filter->job->stage->channels);
         blend_vertically(self, &blend, sources, false);
         store_rows(self, y, y + rows);
     }
@@ -287,8 +294,8 @@ static bool start_worker(filter_worker *self) {
     const int64_t between = stage->channels * shared->recipe.intermediate_size;
     const int64_t column = stage->channels * shared->recipe.column_size * PF_BAND;
     const int64_t result = stage->channels * shared->recipe.result_size * PF_BAND;
-    /* Paired weights are padded with zeros, which reach past a chunk's sources. */
-    const int64_t padding = shared->recipe.paired ? shared->recipe.horizontal->stride + 2 : 0;
+    /* Windows of weights are padded with zeros, which reach past a chunk's sources. */
+    const int64_t padding = shared->recipe.blend_row ? 0 : shared->recipe.horizontal->stride + 2;
 
     if (!shared->reads_directly) {
         self->load = pf_evaluator_create(shared->kernels, &stage->load, &job->load);
@@ -353,9 +360,9 @@ static void choose_tiles(filter *self) {
 
     self->rows_at_once =
         (int64_t)(taps + fmin(taps - 1, ceil(pf_axis_ratio(&stage->vertical->axis)) + 1));
-    const double vr = pf_axis_ratio(&stage->vertical->axis);
-    self->lead = (int64_t)fmin(
-        HORIZONTAL_SHARE * PF_BAND * (self->recipe.order == PF_VERTICAL_FIRST ? vr : 1 / vr), 24);
+    const double down = pf_axis_ratio(&stage->vertical->axis);
+    const double band_rows = PF_BAND * (self->recipe.order == PF_VERTICAL_FIRST ? down : 1 / down);
+    self->lead = (int64_t)fmin(HORIZONTAL_SHARE * band_rows, LONGEST_LEAD);
     const int64_t width =
         self->recipe.order == PF_VERTICAL_FIRST
             ? width_within(horizontal, WORKING_BYTES, taps * pixel + PF_BAND * between,

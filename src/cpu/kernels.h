@@ -7,6 +7,7 @@
 #ifndef PF_CPU_KERNELS_H
 #define PF_CPU_KERNELS_H
 
+#include "cpu/fetch.h"
 #include "cpu/taps.h"
 #include "cpu/warp_kernels.h"
 #include "graph/ops.h"
@@ -17,7 +18,6 @@
 #define PF_INLINE static inline __attribute__((always_inline))
 
 enum {
-    PF_CACHE_LINE = 64,
     /* The elements that a program computes at once: few enough that its live values stay in L1,
      * and as many as a byte has values, so that a block can serve as a look-up table. */
     PF_BLOCK = 256,
@@ -50,13 +50,6 @@ typedef struct pf_reducer {
     void (*finish)(void *totals, int count); /* may be NULL */
 } pf_reducer;
 
-/* Cache lines that a pass may fetch while it computes: `lines` of them, from `line` of the first
- * row on. They may pass the ends of an array, so their address is not a pointer. */
-typedef struct pf_upcoming {
-    uintptr_t row;
-    int64_t row_lines, pitch, line, lines;
-} pf_upcoming;
-
 /* One row of the vertical pass, or two that share the loading of their sources:
  * out[j][i] = the sum of weights[j][k] * rows[k][i], over k < first_stop for the first, and over
  * second_start <= k < taps for the second. With one, out[1] is NULL and the three limits are equal.
@@ -69,7 +62,7 @@ typedef struct pf_row_blend {
     const void *const *rows;
     int second_start, first_stop, taps; /* in ascending order */
     int shift;
-    pf_upcoming upcoming;
+    pf_fetcher upcoming;
 } pf_row_blend;
 
 typedef void pf_rows_kernel(const pf_row_blend *blend, int64_t count);
@@ -81,7 +74,7 @@ typedef struct pf_column_blend {
     const pf_taps *taps;
     int64_t origin, start, stop, channels;
     int shift;
-    pf_upcoming upcoming[2]; /* of the source and the output */
+    pf_fetcher *upcoming; /* two, for the source and the output, which the pass may advance */
 } pf_column_blend;
 
 /* The two passes of a resample, in one precision and order.
@@ -99,7 +92,7 @@ typedef struct pf_pass_kernels {
     void (*to_columns)(void *columns, const void *const *rows, int64_t start, int64_t stop,
                        int64_t width, int64_t channels);
     void (*blend_columns)(const pf_column_blend *blend);
-    /* Transposes results to samples [start, start + count), saturating them. Rows that hold the
+    /* Transposes results to samples [start, start + count), saturating bytes. Rows that hold the
      * same samples may share an address. */
     void (*to_rows)(void *const *rows, const void *columns, int64_t start, int64_t count);
 } pf_pass_kernels;
@@ -140,8 +133,9 @@ typedef struct pf_kernels {
     pf_reducer reducers[PF_DTYPE_COUNT][PF_REDUCTION_COUNT];
     /* `where`, by the bits of the values chosen. */
     pf_block_kernel *where32, *where64;
-    /* block[i] = table[bytes[i]], of float32. */
-    void (*look_up)(float *block, const float *table, const uint8_t *bytes, int count);
+    /* block[i] = table[bytes[i * stride]], of float32. */
+    void (*look_up)(float *block, const float *table, const uint8_t *bytes, int64_t stride,
+                    int count);
 
     /* Packing from float32 casts; int64 values must be in the type's range already. */
     pf_convert_kernel *unpack[PF_DTYPE_COUNT], *pack[PF_DTYPE_COUNT];

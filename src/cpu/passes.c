@@ -15,10 +15,6 @@ PF_INLINE uint8_t to_byte(int32_t value) {
     return (uint8_t)(value < 0 ? 0 : value > UINT8_MAX ? UINT8_MAX : value);
 }
 
-PF_INLINE int16_t to_word(int32_t value) {
-    return (int16_t)(value < INT16_MIN ? INT16_MIN : value > INT16_MAX ? INT16_MAX : value);
-}
-
 PF_INLINE int32_t whole_weight(const void *weights, int64_t index) {
     return ((const int16_t *)weights)[index];
 }
@@ -35,7 +31,8 @@ PF_INLINE int32_t whole_weight(const void *weights, int64_t index) {
 #define DEFINE_FIXED_BLEND_ROWS(name, out_type, row_type, sum_type, narrow, weight_at, dropped)    \
     static void name##_row(const pf_row_blend *blend, int which, int first, int last,              \
                            int64_t count) {                                                        \
-        out_type *out = blend->out[which];                                                         \
+        typedef out_type result;                                                                   \
+        result *out = blend->out[which];                                                           \
         const int shift = blend->shift;                                                            \
         for (int64_t start = 0; start < count; start += RUN) {                                     \
             const int64_t run = pf_min(RUN, count - start);                                        \
@@ -110,8 +107,9 @@ void pf_blend_exact_row(void *out, const void *row, int64_t origin, const pf_tap
         for (int64_t i = 0; i < (length); i++)                                                     \
             sums[i] = 0;                                                                           \
         for (int k = first; k < pf_min(taps, first + PF_TAPS_PER_SUM); k++)                        \
-            for (int64_t i = 0; i < (length); i++)                                                 \
-                sums[i] += (weights)[k] * (samples)[i];                                            \
+            if ((weights)[k] != 0)                                                                 \
+                for (int64_t i = 0; i < (length); i++)                                             \
+                    sums[i] += (weights)[k] * (samples)[i];                                        \
         for (int64_t i = 0; i < (length); i++)                                                     \
             (totals)[i] += sums[i];                                                                \
     }
@@ -136,15 +134,16 @@ void pf_blend_exact_row(void *out, const void *row, int64_t origin, const pf_tap
     static void name(const pf_column_blend *blend) {                                               \
         const pf_taps *taps = blend->taps;                                                         \
         const int64_t channels = blend->channels;                                                  \
-        type *result = blend->out;                                                                 \
+        typedef type real;                                                                         \
+        real *result = blend->out;                                                                 \
         for (int64_t x = blend->start; x < blend->stop; x++) {                                     \
-            const int32_t *sources = taps->sources + x * taps->stride;                             \
+            const int64_t start = taps->sources[x] - blend->origin;                                \
             const type *weights = (const type *)taps->weights + x * taps->stride;                  \
             for (int64_t channel = 0; channel < channels; channel++) {                             \
                 type totals[PF_BAND] = {0};                                                        \
-                ADD_TAPS(type, totals, PF_BAND, weights, taps->count[x],                           \
+                ADD_TAPS(type, totals, PF_BAND, weights, taps->stride,                             \
                          (const type *)blend->columns +                                            \
-                             ((sources[k] - blend->origin) * channels + channel) * PF_BAND)        \
+                             ((start + k) * channels + channel) * PF_BAND)                         \
                 for (int row = 0; row < PF_BAND; row++)                                            \
                     *result++ = totals[row];                                                       \
             }                                                                                      \
@@ -207,7 +206,7 @@ DEFINE_TO_PAIRS(words, int16_t)
 DEFINE_TO_COLUMNS(float32, float32, float)
 DEFINE_TO_COLUMNS(float64, float64, double)
 DEFINE_TO_ROWS(bytes, uint8_t, int32_t, to_byte)
-DEFINE_TO_ROWS(words, int16_t, int32_t, to_word)
+DEFINE_TO_ROWS(words, int16_t, int32_t, (int16_t))
 DEFINE_TO_ROWS(float32, float32, float, (float))
 DEFINE_TO_ROWS(float64, float64, double, (double))
 

@@ -88,8 +88,7 @@ static pf_fetcher start_fetching(const pf_row *first, const pf_access *access, i
     const int64_t last = (first->pixels - 1) * row.pixel_stride;
     pf_row_stream rows = pf_row_stream_open(row.memory + row.offset + pf_min(last, 0),
                                             pf_abs(last) + 1, access->strides[PF_AXIS_Y], 0, count);
-    return pf_fetcher_start(pf_row_stream_take(&rows, 0, count),
-                            pf_divide_up(pixels, PIXELS_BETWEEN_FETCHES));
+    return pf_row_stream_take(&rows, 0, count, pf_divide_up(pixels, PIXELS_BETWEEN_FETCHES));
 }
 
 void pf_patches_begin_tile(pf_patches *self, const pf_tile *tile) {

@@ -155,7 +155,8 @@ static pf_status choose_cheapest(pf_recipe *recipe, const pf_stage *stage, pf_er
             PF_TRY(try_fixed_point(recipe, stage, bits, false, error));
     if (recipe->precision != PF_PRECISION_FIXED) {
         PF_TRY(pf_taps_get(stage->vertical, recipe->precision, 0, false, &recipe->vertical, error));
-        PF_TRY(pf_taps_get(stage->horizontal, recipe->precision, 0, false, &recipe->horizontal,
+        PF_TRY(pf_taps_get(stage->horizontal, recipe->precision, 0,
+                           stage->horizontal->taps <= MOST_TRANSPOSED_TAPS, &recipe->horizontal,
                            error));
     }
     return PF_OK;

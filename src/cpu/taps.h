@@ -41,13 +41,17 @@ enum { PF_TAPS_PER_SUM = 32 };
  * k]]. Zero weights are left out, so they cost nothing and spread no NaN; but in integers an odd
  * count is made even with a zero weight on its last source.
  *
- * Integer weights for columns are paired instead: output i has `stride` of them, padded with zeros,
- * for the sources from sources[i] on, and there is no count. All those first sources are even, or
- * all are odd, so one may be -1. */
+ * Weights for columns are windows instead: output i has `stride` of them, an even number padded
+ * with zeros, for the sources from sources[i] on, and there is no count. In integers, all those
+ * first sources are even, or all are odd, so one may be -1. */
 typedef struct pf_taps {
     int64_t stride;
     int32_t *count, *sources;
     void *weights;
+    /* Of exact windows: an output's high halves are 0 outside this many of its pairs, which
+     * under a long filter are a third of them. */
+    int32_t *first_high_pair;
+    int64_t high_pairs;
     /* In fixed point, the largest sum of the magnitudes of a row's errors, as a weight. */
     double error;
 } pf_taps;
@@ -59,6 +63,6 @@ static inline int64_t pf_weight_size(pf_precision precision) {
 /* The table lasts as long as `weights`. Fixed-point weights have `fraction_bits`, with which the
  * largest must fit an int16; for the others it is 0. */
 pf_status pf_taps_get(const pf_weights *weights, pf_precision precision, int fraction_bits,
-                      bool paired, const pf_taps **taps, pf_error *error);
+                      bool windows, const pf_taps **taps, pf_error *error);
 
 #endif

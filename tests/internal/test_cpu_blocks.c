@@ -42,7 +42,7 @@ static void assert_blocks_equal(const block results[TWINS], int count, const cha
 
 static void choices_agree(void **state) {
     (void)state;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < case_count(ROUNDS); round++) {
         const pf_kernels *twins[TWINS];
         get_twins(twins, round);
         rng random = rng_for("choices", round);
@@ -72,7 +72,7 @@ static void curves_keep_black_and_white(void **state) {
 
 static void conversions_agree(void **state) {
     const arenas *memory = *state;
-    for (int round = 0; round < ROUNDS * PF_FLOAT64; round++) {
+    for (int round = 0; round < case_count(ROUNDS * PF_FLOAT64); round++) {
         const pf_kernels *twins[TWINS];
         get_twins(twins, round / PF_FLOAT64);
         const pf_dtype dtype = (pf_dtype)(PF_BOOL + round % PF_FLOAT64);
@@ -104,7 +104,7 @@ static void conversions_agree(void **state) {
 
 static void channels_unpack_alike(void **state) {
     const arenas *memory = *state;
-    for (int round = 0; round < 5 * ROUNDS; round++) {
+    for (int round = 0; round < case_count(5 * ROUNDS); round++) {
         const pf_kernels *twins[TWINS];
         get_twins(twins, round);
         rng random = rng_for("channels", round);
@@ -120,7 +120,7 @@ static void channels_unpack_alike(void **state) {
 
 static void gathers_agree(void **state) {
     const arenas *memory = *state;
-    for (int round = 0; round < 20 * ROUNDS; round++) {
+    for (int round = 0; round < case_count(20 * ROUNDS); round++) {
         const pf_kernels *twins[TWINS];
         get_twins(twins, round);
         rng random = rng_for("gather", round);
@@ -140,7 +140,7 @@ static void gathers_agree(void **state) {
 
 static void interleaves_agree(void **state) {
     const arenas *memory = *state;
-    for (int round = 0; round < 5 * ROUNDS; round++) {
+    for (int round = 0; round < case_count(5 * ROUNDS); round++) {
         const pf_kernels *twins[TWINS];
         get_twins(twins, round);
         rng random = rng_for("interleave", round);

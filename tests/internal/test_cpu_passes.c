@@ -94,8 +94,9 @@ static pf_row_blend random_blend(trial *self, weight_rows weights[2], bool two, 
     return blend;
 }
 
-static pf_upcoming random_upcoming(trial *self) {
-    return (pf_upcoming){.row_lines = 7, .pitch = 4000, .lines = rng_int(&self->random, 0, 50)};
+static pf_fetcher random_upcoming(trial *self, int64_t results) {
+    pf_row_stream rows = pf_row_stream_open(NULL, 400, 4000, 0, 100);
+    return pf_row_stream_take(&rows, 0, rng_int(&self->random, 0, 8), results);
 }
 
 /* Floats differ by the roundings that FMA leaves out; all else must be the same. */
@@ -139,7 +140,7 @@ static void compare_rows(trial *self, const arenas *memory, pf_rows_kernel *cons
     const int outputs = blend.second_start < blend.taps ? 2 : 1;
     place_rows(self, memory, rows, blend.taps, count, in_size);
     blend.rows = rows;
-    blend.upcoming = random_upcoming(self);
+    blend.upcoming = random_upcoming(self, count);
     const int64_t out = arena_place(memory->input, outputs * count * out_size,
                                     out_size == 2 ? 2 : 1, &self->random);
     for (int twin = 0; twin < TWINS; twin++) {
@@ -189,11 +190,15 @@ static void long_vertical_passes_agree(void **state) {
         trial self = start_trial("long", round);
         if (!self.fixed || self.exact || !self.vertical_first)
             continue;
-        int16_t weights[MOST];
-        pf_row_blend blend = {.weights = {weights}, .shift = FRACTION_BITS - 2};
-        blend.taps = 2 * (int)rng_int(&self.random, MOST / 4, MOST / 2);
+        int16_t weights[MOST + 1];
+        pf_row_blend blend = {.weights = {weights, weights + 1}, .shift = FRACTION_BITS - 2};
+        blend.taps = 2 * (int)rng_int(&self.random, MOST / 8, MOST / 2);
         blend.second_start = blend.first_stop = blend.taps;
-        for (int k = 0; k < blend.taps; k++)
+        if (rng_one_in(&self.random, 2)) {
+            blend.second_start = 2 * (int)rng_int(&self.random, 0, 20);
+            blend.first_stop -= 2 * (int)rng_int(&self.random, 0, 20);
+        }
+        for (int k = 0; k <= blend.taps; k++)
             weights[k] = (int16_t)rng_int(&self.random, -200, 400);
         const int64_t count = rng_int(&self.random, 0, 2) * 4096 + rng_size(&self.random, 300);
         pf_rows_kernel *const kernels[] = {self.passes[PLAIN]->blend_rows,
@@ -226,32 +231,56 @@ static void a_sample_rounds_alike_in_any_row(void **state) {
     }
 }
 
+static void clear_some_high_halves(trial *self, pf_taps *taps) {
+    const int64_t pairs = taps->stride / 2;
+    taps->high_pairs = rng_int(&self->random, 1, pairs);
+    for (int x = 0; x < MOST_OUTPUTS; x++) {
+        const int64_t first = rng_int(&self->random, 0, pairs - taps->high_pairs);
+        pf_split_pair *row = (pf_split_pair *)taps->weights + x * pairs;
+        taps->first_high_pair[x] = (int32_t)first;
+        for (int64_t k = 0; k < pairs; k++)
+            if (k < first || k >= first + taps->high_pairs)
+                row[k].high[0] = row[k].high[1] = 0;
+    }
+}
+
+/* Puts a NaN in one source, and makes all its weights 0. */
+static void hide_a_nan(trial *self, const pf_column_blend *blend, char *columns, int64_t source) {
+    const pf_taps *taps = blend->taps;
+    const int64_t size = self->column_size, samples = blend->channels * PF_BAND;
+    memset(columns + (source * samples + rng_int(&self->random, 0, samples - 1)) * size, 0xff,
+           size);
+    for (int x = 0; x < MOST_OUTPUTS; x++) {
+        const int64_t k = blend->origin + source - taps->sources[x];
+        if (k >= 0 && k < taps->stride)
+            memset((char *)taps->weights + (x * taps->stride + k) * size, 0, size);
+    }
+}
+
 static void horizontal_passes_agree(void **state) {
     const arenas *memory = *state;
     for (int round = 0; round < case_count(ROUNDS); round++) {
         trial self = start_trial("horizontal", round);
         const int64_t channels = rng_int(&self.random, 1, 9);
-        const int stride = random_taps(&self, MOST_TAPS);
+        const int stride = 2 * (int)rng_size(&self.random, MOST_TAPS / 2);
         const int64_t spare = rng_size(&self.random, 15) - 1;
-        const int64_t width = self.fixed ? stride + 2 * spare : spare + 1;
+        const int64_t width = stride + 2 * spare;
         pf_column_blend blend = {.origin = rng_int(&self.random, -1, 1000),
                                  .start = rng_int(&self.random, 0, MOST_OUTPUTS - 1),
                                  .channels = channels,
                                  .shift = self.exact ? EXACT_BITS : FRACTION_BITS};
         blend.stop = rng_int(&self.random, blend.start + 1, MOST_OUTPUTS);
-        blend.upcoming[round % 2] = random_upcoming(&self);
+        pf_fetcher upcoming[] = {random_upcoming(&self, MOST_OUTPUTS), {0}};
+        blend.upcoming = upcoming;
         weight_rows weights;
-        int32_t counts[MOST_OUTPUTS];
-        int32_t sources[MOST_OUTPUTS * MOST_TAPS];
+        int32_t sources[MOST_OUTPUTS], first_high_pair[MOST_OUTPUTS];
         for (int x = 0; x < MOST_OUTPUTS; x++) {
-            counts[x] = rng_one_in(&self.random, 4) ? random_taps(&self, stride) : stride;
-            fill_weights(&self, &weights, x * stride, self.fixed ? stride : counts[x]);
+            fill_weights(&self, &weights, x * stride, stride);
+            sources[x] = (int32_t)(blend.origin + 2 * rng_int(&self.random, 0, spare));
         }
-        for (int i = 0; i < MOST_OUTPUTS * stride; i++)
-            sources[i] =
-                (int32_t)(blend.origin + rng_int(&self.random, 0, spare) * (self.fixed ? 2 : 1));
-        const pf_taps taps = {
-            .stride = stride, .count = counts, .sources = sources, .weights = &weights};
+        pf_taps taps = {stride, NULL, sources, &weights, first_high_pair, 0, 0};
+        if (self.exact)
+            clear_some_high_halves(&self, &taps);
         blend.taps = &taps;
 
         const int64_t samples = width * channels * PF_BAND;
@@ -260,6 +289,8 @@ static void horizontal_passes_agree(void **state) {
                                                           PF_CACHE_LINE, &self.random);
         fill_samples(&self, columns, samples, self.column_size);
         blend.columns = columns;
+        if (!self.fixed && rng_one_in(&self.random, 3))
+            hide_a_nan(&self, &blend, columns, rng_int(&self.random, 0, width - 1));
         const int64_t out =
             arena_place(memory->input, results * self.result_size, PF_CACHE_LINE, &self.random);
         for (int twin = 0; twin < TWINS; twin++) {
@@ -305,7 +336,7 @@ static void rows_agree(void **state) {
         /* Results of every magnitude, so that some saturate. */
         for (int64_t i = 0; self.fixed && i < count * PF_BAND; i++)
             ((int32_t *)columns)[i] =
-                (int32_t)(rng_size(&self.random, 1 << 17) - rng_size(&self.random, 1 << 17));
+                (int32_t)(rng_size(&self.random, 1 << 17) * rng_int(&self.random, -1, 1));
         if (!self.fixed)
             fill_samples(&self, columns, count * PF_BAND, self.result_size);
 

@@ -59,7 +59,7 @@ static void samplers_agree(void **state) {
     enum { SIDE = 7 };
     const arenas *memory = *state;
     const pf_dtype dtypes[] = {PF_UINT8, PF_UINT16, PF_FLOAT32, PF_FLOAT64};
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < case_count(ROUNDS); round++) {
         const pf_kernels *twins[TWINS];
         get_twins(twins, round);
         rng random = rng_for(__func__, round);
@@ -178,7 +178,7 @@ static void travel(const pf_span_kernels *kernels, journey *j, rng random) {
 static void spans_agree(void **state) {
     (void)state;
     static journey journeys[TWINS];
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < case_count(ROUNDS); round++) {
         const pf_kernels *twins[TWINS];
         get_twins(twins, round);
         for (int i = 0; i < TWINS; i++)

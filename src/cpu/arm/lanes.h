@@ -2,10 +2,11 @@
 #ifndef PF_CPU_ARM_LANES_H
 #define PF_CPU_ARM_LANES_H
 
-#include "cpu/arm/wide.h"
+#include "cpu/arm/products.h"
 
 #define load_lanes(first, second) ((void)(second), load_wide(first))
 #define store_lanes(first, second, lanes) ((void)(second), store_wide(first, lanes))
+#define store_lane_pairs(first, second, a, b) ((void)(second), store_alternate_lanes(first, a, b))
 #define join_lanes(first, second) ((void)(second), (wide_int)(first))
 #define repeat_lane load_wide
 

@@ -56,7 +56,8 @@ PF_INLINE void load_paired_column(wide_int *taps, const char *column) {
 PF_INLINE void add_products(wide_sum *sums, const wide_int *taps, int64_t vectors,
                             wide_int weights) {
     const int16x8_t pair = (int16x8_t)weights;
-    UNROLLED for (int64_t v = 0; v < vectors; v += 2) {
+    FOR_UNROLLED (half, vectors / 2) {
+        const int64_t v = 2 * half;
         const int16x8_t first = (int16x8_t)taps[v], second = (int16x8_t)taps[v + 1];
         sums[v] = vmlal_laneq_s16(sums[v], vget_low_s16(first), pair, 0);
         sums[v] = vmlal_laneq_s16(sums[v], vget_low_s16(second), pair, 1);

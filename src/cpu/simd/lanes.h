@@ -1,6 +1,7 @@
 /* Moving bytes, in vectors of one lane or two. x86/ and arm/ each define:
  *
  *   load_lanes, store_lanes   each lane at an address of its own; with one, the second is unused
+ *   store_lane_pairs          likewise, a lane of each of two vectors side by side
  *   join_lanes                likewise, from values
  *   repeat_lane               loads the same bytes into every lane
  *   shuffle                   the bytes of a lane at the given places, and 0 for NO_BYTE
@@ -32,11 +33,12 @@ PF_INLINE lane load_two(const char *first, const char *second, size_t bytes) {
 /* Takes an element of each of `count` vectors in turn, lane by lane, by as many perfect shuffles as
  * `count` has bits. If a lane has `count` elements, that is a transposition. */
 PF_INLINE void weave(wide_int *vectors, int64_t count, int64_t size) {
-    UNROLLED for (int round = 0; round < __builtin_ctzll((uint64_t)count); round++) {
+    FOR_UNROLLED (round, __builtin_ctzll((uint64_t)count)) {
         wide_int mixed[LANE];
-        UNROLLED for (int64_t i = 0; i < count / 2; i++)
+        FOR_UNROLLED (i, count / 2)
             zip(mixed + 2 * i, vectors[i], vectors[i + count / 2], size);
-        UNROLLED for (int64_t i = 0; i < count; i++) vectors[i] = mixed[i];
+        FOR_UNROLLED (i, count)
+            vectors[i] = mixed[i];
     }
 }
 

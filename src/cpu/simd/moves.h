@@ -108,6 +108,34 @@ PF_INLINE void interleave_channels(char *restrict to, const void *const *planes,
     }
 }
 
+/* Two or four planes need no masks, and half the shuffles. */
+PF_INLINE void weave_channels(char *restrict to, const void *const *planes, int64_t bytes,
+                              int64_t size, int64_t channels) {
+    const char *from[MOST_CHANNELS];
+    FOR_UNROLLED (plane, channels)
+        from[plane] = planes[plane];
+    FOR_EACH_VECTOR(i, bytes, VECTOR) {
+        wide_int pieces[MOST_CHANNELS];
+        FOR_UNROLLED (plane, channels)
+            pieces[plane] = in_register(load_wide(from[plane] + i));
+        weave(pieces, channels, size);
+        FOR_UNROLLED (pair, channels / 2)
+            store_lane_pairs(to + i * channels + 2 * pair * LANE,
+                             to + i * channels + last_lane_offset(2 * pair, channels),
+                             pieces[2 * pair], pieces[2 * pair + 1]);
+    }
+}
+
+PF_INLINE void weave_any_size(char *to, const void *const *planes, int64_t bytes, int size,
+                              int64_t channels) {
+    switch (size) {
+    case 1: weave_channels(to, planes, bytes, 1, channels); break;
+    case 2: weave_channels(to, planes, bytes, 2, channels); break;
+    case 4: weave_channels(to, planes, bytes, 4, channels); break;
+    default: weave_channels(to, planes, bytes, 8, channels);
+    }
+}
+
 static void interleave(void *to, const void *const *planes, int plane_count, int count, int size) {
     const int index = size_index(size);
     const int64_t bytes = (int64_t)count * size;
@@ -115,13 +143,12 @@ static void interleave(void *to, const void *const *planes, int plane_count, int
         pf_kernels_get(PF_DISABLE_SIMD)->interleave(to, planes, plane_count, count, size);
         return;
     }
-    const shuffles *masks = &channel_shuffles[index][plane_count];
     if (plane_count == 2)
-        interleave_channels(to, planes, bytes, masks, 2);
+        weave_any_size(to, planes, bytes, size, 2);
     else if (plane_count == 3)
-        interleave_channels(to, planes, bytes, masks, 3);
+        interleave_channels(to, planes, bytes, &channel_shuffles[index][3], 3);
     else
-        interleave_channels(to, planes, bytes, masks, 4);
+        weave_any_size(to, planes, bytes, size, 4);
 }
 
 /* Elements of 3 bytes take 4 in a vector. */
@@ -149,11 +176,11 @@ PF_INLINE void transpose_squares(char *to, int64_t pitch, const char *from, int6
         FOR_EACH_VECTOR(row, rows, side) {
             const char *corner = from + column * column_stride + row * size;
             wide_int lines[LANE];
-            UNROLLED for (int64_t i = 0; i < side; i++) lines[i] =
-                load_line(corner + i * column_stride,
-                          corner + ((LANES - 1) * side + i) * column_stride, size);
+            FOR_UNROLLED (i, side)
+                lines[i] = load_line(corner + i * column_stride,
+                                     corner + ((LANES - 1) * side + i) * column_stride, size);
             weave(lines, side, element);
-            UNROLLED for (int64_t i = 0; i < side; i++)
+            FOR_UNROLLED (i, side)
                 store_line(to + (row + i) * pitch + column * size, lines[i], size);
         }
     }

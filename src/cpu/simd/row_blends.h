@@ -1,12 +1,14 @@
-/* The vertical pass. A step keeps four vectors of sums for each of up to two rows, which share the
+/* The vertical pass. A step keeps a few vectors of sums for each of up to two rows, which share the
  * loading and widening of their sources. */
 #ifndef PF_CPU_SIMD_ROW_BLENDS_H
 #define PF_CPU_SIMD_ROW_BLENDS_H
 
-#include "cpu/fetch.h"
 #include "cpu/simd/wide.h"
 
-enum { ROW_SUMS = 4, FIRST_ROW = 1, SECOND_ROW = 2, BOTH_ROWS = 3 };
+/* The sums of a row. Widening takes registers too, so 32-bit sums are fewer. */
+enum { ROW_SUMS = 4, MOST_ROW_SUMS = MOST_SUMS / 2 };
+
+enum { FIRST_ROW = 1, SECOND_ROW = 2, BOTH_ROWS = 3 };
 
 /* Runs add(..., first tap, last tap, rows that have those taps) over a blend's taps. */
 #define ADD_ALL_TAPS(blend, two, add, ...)                                                         \
@@ -42,15 +44,22 @@ PF_INLINE const char *row_at(const pf_row_blend *blend, int64_t k, int64_t offse
 
 typedef enum integer_pass { FROM_BYTES, TO_BYTES, EXACT } integer_pass;
 
+/* Bytes by which a first pass fetches each of its rows into L1. */
+enum { AHEAD = 2 * PF_CACHE_LINE };
+
 PF_INLINE void add_integer_taps(wide_sum sums[2][ROW_SUMS], const pf_row_blend *blend, int64_t i,
                                 integer_pass pass, int64_t first, int64_t last, int rows) {
     for (int64_t k = first; k < last; k += 2) {
         wide_int taps[ROW_SUMS];
+        if (pass == FROM_BYTES) {
+            __builtin_prefetch(row_at(blend, k, i + AHEAD));
+            __builtin_prefetch(row_at(blend, k + 1, i + AHEAD));
+        }
         if (pass == TO_BYTES)
             load_two_word_rows(taps, row_at(blend, k, 2 * i), row_at(blend, k + 1, 2 * i));
         else
             load_two_byte_rows(taps, row_at(blend, k, i), row_at(blend, k + 1, i));
-        UNROLLED for (int64_t j = 0; j < 2; j++) {
+        FOR_UNROLLED (j, 2) {
             if (pass == EXACT)
                 add_products(sums[j], taps, ROW_SUMS,
                              splat_pair((const int16_t *)blend->weights[0] + 2 * (k + j)));
@@ -78,46 +87,76 @@ PF_INLINE void blend_integer_rows(const pf_row_blend *blend, bool two, int64_t c
     const wide_sum half = splat_sum(1 << (blend->shift - 1));
     const wide_sum shift = (wide_sum)in_register((wide_int)splat_sum(blend->shift));
     const int64_t lead = pass == TO_BYTES ? 0 : bytes_into_line(blend->rows[0]) % VECTOR;
-    pf_fetcher ahead = pf_fetcher_start(blend->upcoming, count / VECTOR);
+    pf_fetcher upcoming = blend->upcoming;
+    const uintptr_t pace = pf_fetcher_pace(&upcoming, VECTOR);
     FOR_EACH_VECTOR_FROM(i, count, VECTOR, lead) {
-        pf_fetcher_step(&ahead);
+        pf_fetch(&upcoming, pace);
         wide_sum sums[2][ROW_SUMS] = {{half, half, half, half}};
-        UNROLLED for (int v = 0; v < ROW_SUMS; v++) sums[1][v] =
-            pass == EXACT ? splat_sum(0) : half;
+        FOR_UNROLLED (v, ROW_SUMS)
+            sums[1][v] = pass == EXACT ? splat_sum(0) : half;
         ADD_ALL_TAPS(blend, two, add_integer_taps, sums, blend, i, pass);
-        UNROLLED for (int v = 0; v < ROW_SUMS; v++) sums[0][v] =
-            pass == EXACT ? join_halves(sums[0][v], sums[1][v]) : sums[0][v];
+        FOR_UNROLLED (v, ROW_SUMS)
+            sums[0][v] = pass == EXACT ? join_halves(sums[0][v], sums[1][v]) : sums[0][v];
         store_integers(blend->out[0], i, sums[0], shift, pass);
         if (two)
             store_integers(blend->out[1], i, sums[1], shift, pass);
     }
 }
 
-/* Of PF_MANY_TAPS rows, a few at a time are read along a run, whose sums wait in L1. */
-static void blend_many_rows(const pf_row_blend *blend, int64_t count) {
-    enum { ROWS = 8, RUN = 4096 };
-    wide_sum totals[RUN / VECTOR][ROW_SUMS];
-    for (int64_t start = 0; start < count; start += RUN) {
-        const int64_t first = pf_min(start, count - VECTOR), length = pf_min(RUN, count - first);
-        for (int64_t v = 0; v * VECTOR < length; v++)
-            for (int j = 0; j < ROW_SUMS; j++)
-                totals[v][j] = splat_sum(1 << (blend->shift - 1));
-        for (int64_t top = 0; top < blend->taps; top += ROWS) {
-            const int64_t bottom = pf_min(top + ROWS, blend->taps);
-            const int64_t below = pf_min(ROWS, blend->taps - bottom);
-            for (int64_t v = 0; v * VECTOR < length; v++) {
-                const int64_t i = first + pf_min(v * VECTOR, length - VECTOR);
-                wide_sum sums[2][ROW_SUMS] = {
-                    {totals[v][0], totals[v][1], totals[v][2], totals[v][3]}};
-                for (int64_t k = 0; k < below; k++)
-                    __builtin_prefetch(row_at(blend, bottom + k, i), 0, 2);
-                add_integer_taps(sums, blend, i, FROM_BYTES, top, bottom, FIRST_ROW);
-                UNROLLED for (int j = 0; j < ROW_SUMS; j++) totals[v][j] = sums[0][j];
-            }
+/* A line of each of many rows is more than L1 can keep or foresee. So a few rows at a time are read
+ * along a run, whose sums wait in L1. */
+enum { MOST_ROWS_TOGETHER = 80, ROWS_AT_ONCE = 16, RUN = 2048 };
+
+typedef struct run {
+    wide_sum totals[RUN / VECTOR][2][ROW_SUMS];
+    int64_t start, last; /* where its first and last steps begin */
+} run;
+
+PF_INLINE void add_taps_along(run *self, const pf_row_blend *blend, pf_fetcher *upcoming,
+                              int64_t top, int64_t stop, int rows) {
+    for (int64_t bottom; top < stop; top = bottom) {
+        bottom = pf_min(top + ROWS_AT_ONCE, stop);
+        const int64_t below =
+            blend->taps < PF_MANY_TAPS ? 0 : pf_min(ROWS_AT_ONCE, blend->taps - bottom);
+        const uintptr_t pace =
+            pf_fetcher_pace(upcoming, (float)(VECTOR * (bottom - top)) / (float)blend->taps);
+        wide_sum(*totals)[2][ROW_SUMS] = self->totals;
+        for (int64_t next = self->start; next < self->last + VECTOR; next += VECTOR, totals++) {
+            const int64_t i = pf_min(next, self->last);
+            pf_fetch(upcoming, pace);
+            for (int64_t k = 0; k < below; k++)
+                __builtin_prefetch(row_at(blend, bottom + k, i), 0, 2);
+            wide_sum sums[2][ROW_SUMS];
+            FOR_UNROLLED (v, 2 * ROW_SUMS)
+                if (rows >> v / ROW_SUMS & 1)
+                    sums[v / ROW_SUMS][v % ROW_SUMS] = (*totals)[v / ROW_SUMS][v % ROW_SUMS];
+            add_integer_taps(sums, blend, i, FROM_BYTES, top, bottom, rows);
+            FOR_UNROLLED (v, 2 * ROW_SUMS)
+                if (rows >> v / ROW_SUMS & 1)
+                    (*totals)[v / ROW_SUMS][v % ROW_SUMS] = sums[v / ROW_SUMS][v % ROW_SUMS];
         }
-        for (int64_t v = 0; v * VECTOR < length; v++)
-            store_integers(blend->out[0], first + pf_min(v * VECTOR, length - VECTOR), totals[v],
-                           splat_sum(blend->shift), FROM_BYTES);
+    }
+}
+
+static void blend_many_rows(const pf_row_blend *original, int64_t count) {
+    const pf_row_blend blend = *original;
+    const int64_t outputs = blend.out[1] ? 2 : 1;
+    const int64_t length = pf_round_up(pf_divide_up(count, pf_divide_up(count, RUN)), VECTOR);
+    pf_fetcher upcoming = blend.taps < PF_MANY_TAPS ? blend.upcoming : (pf_fetcher){0};
+    run self;
+    for (int64_t start = 0; start < count; start += length) {
+        self.start = pf_min(start, count - VECTOR);
+        self.last = pf_min(start + length, count) - VECTOR;
+        const int64_t steps = pf_divide_up(self.last - self.start, VECTOR) + 1;
+        for (int64_t step = 0; step < steps; step++)
+            for (int64_t j = 0; j < outputs; j++)
+                FOR_UNROLLED (v, ROW_SUMS)
+                    self.totals[step][j][v] = splat_sum(1 << (blend.shift - 1));
+        ADD_ALL_TAPS(&blend, outputs == 2, add_taps_along, &self, &blend, &upcoming);
+        for (int64_t step = 0; step < steps; step++)
+            for (int64_t j = 0; j < outputs; j++)
+                store_integers(blend.out[j], pf_min(self.start + step * VECTOR, self.last),
+                               self.totals[step][j], splat_sum(blend.shift), FROM_BYTES);
     }
 }
 
@@ -128,7 +167,7 @@ PF_INLINE pf_rows_kernel *narrower(pf_precision precision, pf_order order) {
 static void blend_rows_from_bytes(const pf_row_blend *blend, int64_t count) {
     if (count < VECTOR)
         narrower(PF_PRECISION_FIXED, PF_VERTICAL_FIRST)(blend, count);
-    else if (blend->taps >= PF_MANY_TAPS && !blend->out[1])
+    else if (blend->taps > MOST_ROWS_TOGETHER)
         blend_many_rows(blend, count);
     else
         WITH_ROWS(blend, blend_integer_rows, count, FROM_BYTES);
@@ -151,35 +190,40 @@ static void blend_exact_rows(const pf_row_blend *blend, int64_t count) {
 
 /* ---- Short sums, which need no interleaving and half the narrowing. */
 
-enum { SHORT_STEP = ROW_SUMS * VECTOR / sizeof(int16_t) };
+enum { SHORT_STEP = MOST_ROW_SUMS * VECTOR / sizeof(int16_t) };
 
-PF_INLINE void add_short_taps(wrapping_words sums[2][ROW_SUMS], const pf_row_blend *blend,
+PF_INLINE void add_short_taps(wrapping_words sums[2][MOST_ROW_SUMS], const pf_row_blend *blend,
                               int64_t i, int64_t first, int64_t last, int rows) {
     for (int64_t k = first; k < last; k++) {
         wide_int weights[2];
-        UNROLLED for (int j = 0; j < 2; j++) if (rows >> j & 1) weights[j] =
-            (wide_int)((wide_words){0} + ((const int16_t *)blend->weights[j])[k]);
-        UNROLLED for (int64_t v = 0; v < ROW_SUMS; v++) {
-            const wide_int words = in_register(load_wide(row_at(blend, k, 2 * i + v * VECTOR)));
-            UNROLLED for (int j = 0; j < 2; j++) if (rows >> j & 1) sums[j][v] +=
-                (wrapping_words)short_products(words, weights[j]);
+        FOR_UNROLLED (j, 2)
+            if (rows >> j & 1)
+                weights[j] = (wide_int)((wide_words){0} + ((const int16_t *)blend->weights[j])[k]);
+        const char *row = in_one_register(row_at(blend, k, 2 * i));
+        FOR_UNROLLED (v, MOST_ROW_SUMS) {
+            const wide_int words = in_register(load_wide(row + v * VECTOR));
+            FOR_UNROLLED (j, 2)
+                if (rows >> j & 1)
+                    sums[j][v] += (wrapping_words)short_products(words, weights[j]);
         }
     }
 }
 
 PF_INLINE void blend_short(const pf_row_blend *blend, bool two, int64_t count) {
-    const wrapping_words half = (wrapping_words){0} + (uint16_t)(1 << (blend->shift - 1));
-    pf_fetcher ahead = pf_fetcher_start(blend->upcoming, count / SHORT_STEP);
+    const wide_int scale =
+        (wide_int)((wide_words){0} + (int16_t)(1 << (PF_SHORT_SHIFT - blend->shift)));
+    pf_fetcher upcoming = blend->upcoming;
+    const uintptr_t pace = pf_fetcher_pace(&upcoming, SHORT_STEP);
     FOR_EACH_VECTOR(i, count, SHORT_STEP) {
-        pf_fetcher_step(&ahead);
-        wrapping_words sums[2][ROW_SUMS] = {{half, half, half, half}, {half, half, half, half}};
+        pf_fetch(&upcoming, pace);
+        wrapping_words sums[2][MOST_ROW_SUMS] = {{{0}}};
         ADD_ALL_TAPS(blend, two, add_short_taps, sums, blend, i);
-        UNROLLED for (int j = 0; j <= two; j++) {
-            UNROLLED for (int64_t v = 0; v < ROW_SUMS; v += 2) {
+        FOR_UNROLLED (j, 1 + two) {
+            FOR_UNROLLED (v, MOST_ROW_SUMS / 2) {
                 const wide_int bytes =
-                    narrow_to_bytes((wide_int)((wide_words)sums[j][v] >> blend->shift),
-                                    (wide_int)((wide_words)sums[j][v + 1] >> blend->shift));
-                store_wide((char *)blend->out[j] + i + v / 2 * VECTOR, put_in_order(bytes));
+                    narrow_to_bytes(short_products((wide_int)sums[j][2 * v], scale),
+                                    short_products((wide_int)sums[j][2 * v + 1], scale));
+                store_wide((char *)blend->out[j] + i + v * VECTOR, put_in_order(bytes));
             }
         }
     }
@@ -192,24 +236,38 @@ static void blend_short_rows(const pf_row_blend *blend, int64_t count) {
         WITH_ROWS(blend, blend_short, count);
 }
 
-/* ---- Floats and doubles, with FMA. A step takes `bytes` of each row: ROW_SUMS vectors, one, or a
- * single sample, which must round as the vectors do. */
+/* ---- Floats and doubles, with FMA. A step takes `bytes` of each row: MOST_ROW_SUMS vectors, one,
+ * or a single sample, which must round as the vectors do. */
 
-PF_INLINE void add_real_taps(wide_float sums[2][ROW_SUMS], const pf_row_blend *blend, int64_t i,
-                             int64_t bytes, int64_t size, int64_t first, int64_t last, int rows) {
+PF_INLINE void add_real_taps(wide_float sums[2][MOST_ROW_SUMS], const pf_row_blend *blend,
+                             int64_t i, int64_t bytes, int64_t size, int64_t first, int64_t last,
+                             int rows) {
     for (int64_t k = first; k < last; k++) {
         wide_float weights[2];
-        UNROLLED for (int j = 0; j < 2; j++) if (rows >> j & 1) weights[j] =
-            splat_real(blend->weights[j], k, size);
-        UNROLLED for (int64_t v = 0; v < pf_divide_up(bytes, VECTOR); v++) {
+        FOR_UNROLLED (j, 2)
+            if (rows >> j & 1)
+                weights[j] = splat_real(blend->weights[j], k, size);
+        const char *row = in_one_register(row_at(blend, k, i));
+        FOR_UNROLLED (v, pf_divide_up(bytes, VECTOR)) {
             wide_int samples = {0};
             if (bytes < VECTOR)
-                memcpy(&samples, row_at(blend, k, i), (size_t)bytes);
+                memcpy(&samples, row, (size_t)bytes);
             else
-                samples = in_register(load_wide(row_at(blend, k, i + v * VECTOR)));
-            UNROLLED for (int j = 0; j < 2; j++) if (rows >> j & 1) sums[j][v] =
-                fma_reals((wide_float)samples, weights[j], sums[j][v], size);
+                samples = in_register(load_wide(row + v * VECTOR));
+            FOR_UNROLLED (j, 2)
+                if (rows >> j & 1)
+                    sums[j][v] = fma_reals((wide_float)samples, weights[j], sums[j][v], size);
         }
+    }
+}
+
+/* Stores sums of up to PF_TAPS_PER_SUM taps, or adds them to those of the taps before. */
+PF_INLINE void store_reals(char *out, const wide_float *sums, int64_t vectors, bool adds,
+                           int64_t size) {
+    FOR_UNROLLED (v, vectors) {
+        char *to = out + v * VECTOR;
+        store_wide(
+            to, (wide_int)(adds ? add_reals((wide_float)load_wide(to), sums[v], size) : sums[v]));
     }
 }
 
@@ -218,17 +276,17 @@ PF_INLINE void blend_real_step(const pf_row_blend *blend, bool two, int64_t i, i
     const int64_t vectors = pf_divide_up(bytes, VECTOR);
     wide_float samples[2];
     char *out[2];
-    UNROLLED for (int j = 0; j <= two; j++) out[j] =
-        bytes < VECTOR ? (char *)&samples[j] : (char *)blend->out[j] + i;
+    FOR_UNROLLED (j, 1 + two)
+        out[j] = bytes < VECTOR ? (char *)&samples[j] : (char *)blend->out[j] + i;
     int64_t first = 0;
     do {
-        wide_float sums[2][ROW_SUMS] = {{{0}}};
+        wide_float sums[2][MOST_ROW_SUMS] = {{{0}}};
         if (two)
             ADD_ALL_TAPS(blend, true, add_real_taps, sums, blend, i, bytes, size);
         else
             add_real_taps(sums, blend, i, bytes, size, first,
                           pf_min(blend->taps, first + PF_TAPS_PER_SUM), FIRST_ROW);
-        UNROLLED for (int j = 0; j <= two; j++)
+        FOR_UNROLLED (j, 1 + two)
             store_reals(out[j], sums[j], vectors, first > 0, size);
     } while (!two && (first += PF_TAPS_PER_SUM) < blend->taps);
     for (int j = 0; j <= two && bytes < VECTOR; j++)
@@ -236,12 +294,13 @@ PF_INLINE void blend_real_step(const pf_row_blend *blend, bool two, int64_t i, i
 }
 
 PF_INLINE void blend_real_rows(const pf_row_blend *blend, bool two, int64_t count, int64_t size) {
-    const int64_t bytes = count * size, widest = (int64_t)ROW_SUMS * VECTOR;
+    const int64_t bytes = count * size, widest = (int64_t)MOST_ROW_SUMS * VECTOR;
     if (bytes >= widest) {
-        pf_fetcher ahead = pf_fetcher_start(blend->upcoming, bytes / widest);
+        pf_fetcher upcoming = blend->upcoming;
+        const uintptr_t pace = pf_fetcher_pace(&upcoming, (float)widest / (float)size);
         const int64_t lead = bytes_into_line(blend->rows[0]) & -size;
         FOR_EACH_VECTOR_FROM(i, bytes, widest, lead) {
-            pf_fetcher_step(&ahead);
+            pf_fetch(&upcoming, pace);
             blend_real_step(blend, two, i, widest, size);
         }
     } else if (bytes >= VECTOR) {

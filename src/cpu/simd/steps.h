@@ -16,5 +16,13 @@
 
 /* For a loop over vectors that are to stay in registers. */
 #define UNROLLED _Pragma("GCC unroll 16")
+#define FOR_UNROLLED(i, count)                                                                     \
+    UNROLLED for (int64_t i = 0, i##_stop = (count); (i) < i##_stop; (i)++)
+
+/* For an address that has many offsets, for each of which gcc would keep a register. */
+PF_INLINE const char *in_one_register(const char *address) {
+    __asm__("" : "+r"(address));
+    return address;
+}
 
 #endif

@@ -25,29 +25,31 @@ static const pf_pass_kernels *plain(int64_t size, bool reads) {
 
 PF_INLINE void load_squares(wide_int *squares, const char *const *rows, int64_t offset,
                             int64_t side) {
-    UNROLLED for (int64_t row = 0; row < side; row++) squares[row] =
-        load_lanes(rows[row] + offset, rows[row + (LANES - 1) * side] + offset);
+    FOR_UNROLLED (row, side)
+        squares[row] = load_lanes(rows[row] + offset, rows[row + (LANES - 1) * side] + offset);
 }
 
 PF_INLINE void store_columns(char *to, wide_int *squares, int64_t count, int64_t size) {
     weave(squares, LANE / size, size);
-    UNROLLED for (int64_t column = 0; column < count; column++)
+    FOR_UNROLLED (column, count)
         store_wide(to + column * PF_BAND * size, squares[column]);
 }
 
 PF_INLINE void take_rows(const char *rows[SQUARES_ROWS], const void *const *band, int64_t count,
                          int64_t offset) {
-    UNROLLED for (int64_t row = 0; row < count; row++) rows[row] = (const char *)band[row] + offset;
+    FOR_UNROLLED (row, count)
+        rows[row] = (const char *)band[row] + offset;
 }
 
-/* The places of the bytes of the pairs in columns `first` to `first` + 3, in a lane that begins at
- * a pixel. */
-PF_INLINE wide_int pair_places(int64_t first, int64_t channels, int64_t size) {
+/* The places of the bytes of the pairs in four columns, in a lane that begins at a pixel. Samples
+ * of one byte leave room beside them for those of the columns `later` further on. */
+PF_INLINE wide_int pair_places(int64_t channels, int64_t size, int64_t later) {
     uint8_t places[LANE];
-    UNROLLED for (int64_t byte = 0; byte < LANE; byte++) {
-        const int64_t column = first + byte / 4, pixel = column / channels * 2 + byte / 2 % 2;
-        const int64_t place = (pixel * channels + column % channels) * size + byte % 2;
-        places[byte] = (uint8_t)(byte % 2 < size && place < LANE ? place : NO_BYTE);
+    FOR_UNROLLED (byte, LANE) {
+        const int64_t high = byte % 2, column = byte / 4 + (size == 1 ? high * later : 0);
+        const int64_t pixel = column / channels * 2 + byte / 2 % 2;
+        const int64_t place = (pixel * channels + column % channels) * size + high * (size - 1);
+        places[byte] = (uint8_t)(place < LANE ? place : NO_BYTE);
     }
     return repeat_lane(places);
 }
@@ -60,18 +62,22 @@ PF_INLINE int64_t pairs_in_lane(int64_t channels, int64_t size) {
 PF_INLINE void pair_small_pixels(char *columns, const void *const *band, int64_t offset,
                                  int64_t pairs, int64_t channels, int64_t size) {
     const int64_t step = pairs_in_lane(channels, size), group = channels == 3 ? 3 : SIDE;
-    const wide_int places[2] = {pair_places(0, channels, size), pair_places(group, channels, size)};
+    const wide_int places = pair_places(channels, size, group);
     for (int64_t top = 0; top < PF_BAND; top += SQUARES_ROWS) {
         const char *rows[SQUARES_ROWS];
         take_rows(rows, band + top, SQUARES_ROWS, offset);
         FOR_EACH_VECTOR(pair, pairs, step) {
-            wide_int loaded[SIDE], squares[SIDE];
-            load_squares(loaded, rows, 2 * pair * channels * size, SIDE);
-            UNROLLED for (int64_t part = 0; part < 2 / size; part++) {
-                UNROLLED for (int row = 0; row < SIDE; row++) squares[row] =
-                    size == 2 && channels == 1 ? loaded[row] : shuffle(loaded[row], places[part]);
-                store_columns(columns + (pair * channels + part * group) * COLUMN + top * SIDE,
-                              squares, group, sizeof(int32_t));
+            char *to = columns + pair * channels * COLUMN + top * SIDE;
+            wide_int squares[SIDE];
+            load_squares(squares, rows, 2 * pair * channels * size, SIDE);
+            FOR_UNROLLED (row, size == 2 && channels == 1 ? 0 : SIDE)
+                squares[row] = shuffle(squares[row], places);
+            weave(squares, SIDE, sizeof(int32_t));
+            FOR_UNROLLED (column, group) {
+                const wrapping_words both = (wrapping_words)squares[column];
+                store_wide(to + column * COLUMN, (wide_int)(size == 1 ? both & UINT8_MAX : both));
+                if (size == 1)
+                    store_wide(to + (group + column) * COLUMN, (wide_int)(both >> 8));
             }
         }
     }
@@ -80,7 +86,7 @@ PF_INLINE void pair_small_pixels(char *columns, const void *const *band, int64_t
 /* Of more: each half of a lane holds four channels of one pixel. */
 PF_INLINE void pair_large_pixels(char *columns, const void *const *band, int64_t offset,
                                  int64_t pairs, int64_t channels, int64_t size) {
-    const wide_int places = pair_places(0, LANE / 2 / size, size);
+    const wide_int places = pair_places(LANE / 2 / size, size, SIDE);
     const int64_t pixel = channels * size;
     for (int64_t top = 0; top < PF_BAND; top += SQUARES_ROWS) {
         const char *rows[SQUARES_ROWS];
@@ -89,11 +95,13 @@ PF_INLINE void pair_large_pixels(char *columns, const void *const *band, int64_t
             FOR_EACH_VECTOR(channel, channels, SIDE) {
                 const int64_t i = 2 * pair * pixel + channel * size;
                 wide_int squares[SIDE];
-                UNROLLED for (int row = 0; row < SIDE; row++) {
+                FOR_UNROLLED (row, SIDE) {
                     const char *low = rows[row] + i, *high = rows[row + SQUARES_ROWS - SIDE] + i;
                     squares[row] = shuffle(join_lanes(load_two(low, low + pixel, SIDE * size),
                                                       load_two(high, high + pixel, SIDE * size)),
                                            places);
+                    if (size == 1)
+                        squares[row] = (wide_int)((wrapping_words)squares[row] & UINT8_MAX);
                 }
                 store_columns(columns + (pair * channels + channel) * COLUMN + top * SIDE, squares,
                               SIDE, sizeof(int32_t));
@@ -153,17 +161,17 @@ PF_INLINE void to_columns(char *columns, const void *const *band, int64_t start,
 
 /* As many columns as fit the room of one once they are samples of `size` bytes, row by row. */
 PF_INLINE wide_int load_narrowed(const char *from, int64_t size) {
-    static const uint8_t by_rows[2][LANE] = {
-        {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15},
-        {0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15}};
+    static const uint8_t by_rows[LANE] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
     if (size > 2)
         return in_register(load_wide(from));
+    if (size == 2)
+        return (wide_int)(((wrapping_sum)load_wide(from) & UINT16_MAX) |
+                          (wrapping_sum)load_wide(from + COLUMN) << 16);
     wide_int words[2];
-    UNROLLED for (int64_t i = 0; i < 2 / size; i++) words[i] =
-        narrow_to_words((wide_sum)load_wide(from + 2 * i * COLUMN),
-                        (wide_sum)load_wide(from + (2 * i + 1) * COLUMN));
-    return shuffle(size == 1 ? narrow_to_bytes(words[0], words[1]) : words[0],
-                   repeat_lane(by_rows[size - 1]));
+    FOR_UNROLLED (i, 2)
+        words[i] = narrow_to_words((wide_sum)load_wide(from + 2 * i * COLUMN),
+                                   (wide_sum)load_wide(from + (2 * i + 1) * COLUMN));
+    return shuffle(narrow_to_bytes(words[0], words[1]), repeat_lane(by_rows));
 }
 
 PF_INLINE void to_rows(void *const *band, const char *columns, int64_t start, int64_t count,
@@ -179,10 +187,11 @@ PF_INLINE void to_rows(void *const *band, const char *columns, int64_t start, in
         take_rows(rows, (const void *const *)band + top, LANES * side, start * size);
         FOR_EACH_VECTOR(i, count, step) {
             wide_int squares[SIDE];
-            UNROLLED for (int64_t j = 0; j < side; j++) squares[j] =
-                load_narrowed(columns + ((i + j * step / side) * PF_BAND + top) * element, size);
+            FOR_UNROLLED (j, side)
+                squares[j] = load_narrowed(
+                    columns + ((i + j * step / side) * PF_BAND + top) * element, size);
             weave(squares, side, element);
-            UNROLLED for (int64_t row = 0; row < side; row++)
+            FOR_UNROLLED (row, side)
                 store_lanes((char *)rows[row] + i * size,
                             (char *)rows[row + (LANES - 1) * side] + i * size, squares[row]);
         }

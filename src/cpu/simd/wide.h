@@ -68,11 +68,15 @@ PF_INLINE wide_float add_reals(wide_float a, wide_float b, int64_t size) {
     return (wide_float)((wide_double)a + (wide_double)b);
 }
 
-/* Stores sums of up to PF_TAPS_PER_SUM taps, or adds them to those of the taps before. */
-PF_INLINE void store_reals(char *out, const wide_float *sums, int64_t vectors, bool adds,
-                           int64_t size) {
-    UNROLLED for (int64_t v = 0; v < vectors; v++, out += VECTOR) store_wide(
-        out, (wide_int)(adds ? add_reals((wide_float)load_wide(out), sums[v], size) : sums[v]));
+PF_INLINE bool has_nan(wide_float reals, int64_t size) {
+    const wide_float same = reals;
+    const wide_int nans = size == sizeof(float)
+                              ? (wide_int)(reals != same)
+                              : (wide_int)((wide_double)reals != (wide_double)same);
+    int64_t any = 0;
+    for (size_t i = 0; i < VECTOR / sizeof(any); i++)
+        any |= nans[i];
+    return any != 0;
 }
 
 #endif

@@ -7,6 +7,11 @@
 #define load_lanes load_halves
 #define store_lanes store_halves
 
+PF_INLINE void store_lane_pairs(void *first, void *second, wide_int a, wide_int b) {
+    store_wide(first, _mm256_permute2x128_si256(a, b, 0x20));
+    store_wide(second, _mm256_permute2x128_si256(a, b, 0x31));
+}
+
 PF_INLINE wide_int join_lanes(lane first, lane second) {
     return _mm256_set_m128i((__m128i)second, (__m128i)first);
 }

@@ -80,7 +80,8 @@ PF_INLINE void load_paired_column(wide_int *taps, const char *column) {
 
 PF_INLINE void add_products(wide_sum *sums, const wide_int *taps, int64_t vectors,
                             wide_int weights) {
-    UNROLLED for (int64_t v = 0; v < vectors; v++) sums[v] = add_pairs(sums[v], taps[v], weights);
+    FOR_UNROLLED (v, vectors)
+        sums[v] = add_pairs(sums[v], taps[v], weights);
 }
 
 #endif
