@@ -74,6 +74,13 @@ static const operation operations[PF_OP_COUNT] = {
     [PF_OP_SHIFT_LEFT] = {"shift_left_$t($a, $b)", SIMPLE, true},
 };
 
+bool pf_gpu_is_costly(const pf_instruction *instruction) {
+    const int op = instruction->index;
+    return instruction->code == PF_CODE_OP &&
+           (operations[op].size > SIMPLE || op == PF_OP_SRGB_TO_LINEAR ||
+            op == PF_OP_LINEAR_TO_SRGB);
+}
+
 int pf_gpu_program_size(const pf_program *program) {
     int size = 0;
     for (int i = 0; i < program->instruction_count; i++) {

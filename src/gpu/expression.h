@@ -7,6 +7,9 @@
 /* The type that holds values of `dtype` in a kernel. */
 const char *pf_gpu_held_type(pf_dtype dtype);
 
+/* Whether it takes longer than a read of shared memory. */
+bool pf_gpu_is_costly(const pf_instruction *instruction);
+
 /* Roughly the machine instructions in one copy of the program. */
 int pf_gpu_program_size(const pf_program *program);
 

@@ -5,7 +5,7 @@
 static const pf_gpu_family *const families[] = {
     &pf_gpu_list_mma,       &pf_gpu_list,     &pf_gpu_map,
     &pf_gpu_reduce,         &pf_gpu_nearest,  &pf_gpu_resample_mma,
-    &pf_gpu_resample_exact, &pf_gpu_resample, &pf_gpu_terrain_steps,
+    &pf_gpu_resample_exact, &pf_gpu_resample_window, &pf_gpu_resample, &pf_gpu_terrain_steps,
     &pf_gpu_terrain_bands,  &pf_gpu_warp,
 };
 

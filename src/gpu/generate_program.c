@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/status.h"
+#include "gpu/analysis.h"
 #include "gpu/expression.h"
 #include "gpu/generate.h"
 
@@ -33,20 +34,30 @@ static int fetched_positions(const pf_gpu_layout *layout, int load) {
     return layout->loads[load].packing == PF_GPU_REPEATED ? 1 : layout->run.length;
 }
 
+static int fetched_words(const pf_gpu_layout *layout, int load) {
+    const int pitch = layout->loads[load].packing == PF_GPU_INTERLEAVED
+                          ? layout->loads[load].pitch
+                          : pf_gpu_repeats(layout) * slot_bytes(fetched_size(layout, load));
+    return fetched_positions(layout, load) * pitch / 4;
+}
+
+static bool is_skewed(const pf_gpu_placement *load) {
+    return load->packing == PF_GPU_INTERLEAVED && load->alignment < 4;
+}
+
 static void add_raw_type(const writer *w) {
     const pf_gpu_layout *layout = w->layout;
     bool empty = true;
     pf_text_add(w->text, "\ntypedef struct {\n");
     for (int i = 0; i < layout->program->load_count; i++) {
-        const int size = fetched_size(layout, i);
-        if (!size)
+        if (!fetched_size(layout, i))
             continue;
-        const int pitch = layout->loads[i].packing == PF_GPU_INTERLEAVED
-                              ? layout->loads[i].pitch
-                              : pf_gpu_repeats(layout) * slot_bytes(size);
-        pf_text_add(w->text, "    u32 words%d[%d];\n", i, fetched_positions(layout, i) * pitch / 4);
+        pf_text_add(w->text, "    u32 words%d[%d];\n", i,
+                    fetched_words(layout, i) + (is_skewed(&layout->loads[i]) ? 2 : 0));
         empty = false;
     }
+    if (layout->tabulated)
+        pf_text_add(w->text, "    SHARED const float *table;\n");
     pf_text_add(w->text, "%s} %s_raw;\n", empty ? "    u32 nothing;\n" : "", w->name);
 }
 
@@ -59,7 +70,7 @@ static void add_is_inside(const writer *w) {
         const pf_gpu_placement *load = &layout->loads[i];
         if (load->packing != PF_GPU_INTERLEAVED)
             continue;
-        const int spill = load->alignment < 4 ? 4 : 0;
+        const int spill = is_skewed(load) ? 4 : 0;
         before = pf_max(before, pf_divide_up(spill, load->pitch));
         after = pf_max(after, pf_divide_up(spill + load->pitch - load->extent, load->pitch));
     }
@@ -138,16 +149,55 @@ static void add_fetch(const writer *w) {
     pf_text_add(w->text, "}\n");
 }
 
-static void add_loaded_value(const writer *w, const pf_instruction *instruction) {
+static void add_move_of(const writer *w, const char *access, const char *name, int index,
+                        const pf_gpu_placement *placement) {
+    if (placement->packing == PF_GPU_COORDINATE) {
+        pf_text_add(w->text, "    a->%s_offset = ", access);
+        add_offset(w, name, index, 0, 0);
+        pf_text_add(w->text, ";\n");
+        return;
+    }
+    pf_text_add(w->text, "    a->%s_memory += ", access);
+    add_offset(w, name, index, placement->pitch, 0);
+    pf_text_add(w->text, ";\n    a->%s_offset = 0;\n", access);
+}
+
+static void add_move(const writer *w, bool is_store) {
+    pf_text_add(w->text, "\nINLINE void %s_move(Arguments *a, const i64 *at) {\n", w->name);
+    for (int i = 0; i < w->layout->program->load_count; i++) {
+        char access[32];
+        snprintf(access, sizeof access, "%s%d", w->name, i);
+        if (w->layout->loads[i].leader == i)
+            add_move_of(w, access, w->name, i, &w->layout->loads[i]);
+    }
+    if (is_store)
+        add_move_of(w, "output", "output", -1, &w->layout->output);
+    pf_text_add(w->text, "}\n");
+}
+
+/* Appends the words that hold a load's element, and its byte in them. */
+static void add_element(const writer *w, const pf_instruction *instruction) {
     const pf_gpu_placement *load = &w->layout->loads[instruction->index];
     const pf_dtype_info *type = &pf_dtypes[instruction->dtype];
     const int slot = slot_bytes(type->size);
-    pf_text_add(w->text, "decode_%s(raw->words%d, ", type->name, load->leader);
+    pf_text_add(w->text, "words%d, ", load->leader);
     if (load->packing == PF_GPU_INTERLEAVED)
         pf_text_add(w->text, "position * %d + repeat * %d + %d)", load->pitch, type->size,
                     load->byte);
     else
         pf_text_add(w->text, "%s * %d)", load->packing == PF_GPU_REPEATED ? "repeat" : "i", slot);
+}
+
+/* Filtered values have errors, beside which a few more ulp do not count. So the steps that undo
+ * alpha and linear light take short cuts. False for any other instruction. */
+static bool add_colour_step(const writer *w, int index) {
+    const pf_stage *stage = w->kernel->job->stage;
+    if (stage->kind != PF_STAGE_FILTER || stage->passes != PF_PASSES_FREE)
+        return false;
+    const pf_gpu_colour_step step = pf_gpu_colour_step_at(w->layout->program, index);
+    if (step.function)
+        pf_text_add(w->text, "%s(v%d, v%d)", step.function, step.operands[0], step.operands[1]);
+    return step.function != NULL;
 }
 
 static void add_instruction(const writer *w, int index) {
@@ -159,7 +209,10 @@ static void add_instruction(const writer *w, int index) {
         program->instructions[instruction->operands[0]].code == PF_CODE_FILTERED;
     pf_text_add(w->text, "        const %s v%d = ", pf_gpu_held_type(instruction->dtype), index);
     switch (instruction->code) {
-    case PF_CODE_LOAD: add_loaded_value(w, instruction); break;
+    case PF_CODE_LOAD:
+        pf_text_add(w->text, "decode_%s(", pf_dtypes[instruction->dtype].name);
+        add_element(w, instruction);
+        break;
     case PF_CODE_SCALAR: pf_text_add(w->text, "a->%s%d_scalar", w->name, index); break;
     case PF_CODE_COORDINATE:
         add_offset(w, w->name, instruction->index, 0, 0);
@@ -176,39 +229,95 @@ static void add_instruction(const writer *w, int index) {
     default:
         if (already_cast)
             pf_text_add(w->text, "v%d", instruction->operands[0]);
-        else
+        else if (!add_colour_step(w, index))
             pf_gpu_add_expression(program, index, w->text);
     }
     pf_text_add(w->text, ";\n");
 }
 
+static void add_look_up(const writer *w, int index, int byte) {
+    pf_text_add(w->text, "        const float v%d = look_up(raw->table, ", index);
+    add_element(w, &w->layout->program->instructions[byte]);
+    pf_text_add(w->text, ";\n");
+}
+
+static void add_table_entry(const writer *w, const pf_gpu_byte_table *table) {
+    extern const char pf_gpu_source_byte_table[];
+    const int byte = table->sources[table->first];
+    pf_text_add(w->text, "\nINLINE float table_entry(const Arguments *a, float v%d) {\n", byte);
+    for (int i = 0; i <= table->first; i++)
+        if (i != byte && (table->sources[i] == byte || table->sources[i] == PF_GPU_UNIFORM))
+            add_instruction(w, i);
+    pf_text_add(w->text, "    return v%d;\n}\n\n%s", table->first, pf_gpu_source_byte_table);
+}
+
+/* How many results are encoded at once. */
+static int encoded_together(const pf_gpu_layout *store) {
+    const pf_dtype dtype = store->program->result_dtype;
+    if (!store->by_words || store->output.packing != PF_GPU_INTERLEAVED ||
+        (dtype != PF_UINT8 && dtype != PF_UINT16))
+        return 1;
+    return 4 / pf_dtypes[dtype].size;
+}
+
 /* A load program gives values, and a store program the bits that stand for them in memory. */
 static void add_compute(const writer *w, bool is_store) {
     const pf_program *program = w->layout->program;
+    const char *type = pf_dtypes[program->result_dtype].name;
     const int repeats = pf_gpu_repeats(w->layout);
+    pf_gpu_byte_table table;
+    const bool tabulated = w->layout->tabulated && pf_gpu_find_byte_table(program, &table);
+    if (tabulated)
+        add_table_entry(w, &table);
     pf_text_add(w->text,
                 "\nINLINE void %s_compute(const Arguments *a, const i64 *at, const %s_raw *raw,\n"
-                "    %s *results) {\n"
-                "    EACH (i, %d) {\n"
-                "        const int position = i / %d, repeat = i %% %d;\n",
-                w->name, w->name, is_store ? "const filtered_value *filtered, u64" : "load_value",
-                w->layout->run.length * repeats, repeats, repeats);
-    for (int i = 0; i < program->instruction_count; i++)
-        add_instruction(w, i);
-    for (int i = 0; i < program->result_count; i++) {
-        pf_text_add(w->text, "        results[i * %d + %d] = ", program->result_count, i);
-        if (is_store)
-            pf_text_add(w->text, "encode_%s(", pf_dtypes[program->result_dtype].name);
-        pf_gpu_add_cast(program, program->results[i], program->result_dtype, !is_store, w->text);
-        pf_text_add(w->text, "%s;\n", is_store ? ")" : "");
+                "    %s *results) {\n",
+                w->name, w->name, is_store ? "const filtered_value *filtered, u64" : "load_value");
+    for (int i = 0; i < program->load_count; i++) {
+        if (!fetched_size(w->layout, i))
+            continue;
+        const int words = fetched_words(w->layout, i);
+        pf_text_add(w->text,
+                    "    u32 words%d[%d];\n    settle_words(words%d, raw->words%d, %d, %d);\n", i,
+                    words, i, i, words, is_skewed(&w->layout->loads[i]));
     }
-    pf_text_add(w->text, "    }\n}\n");
+    const int count = w->layout->run.length * repeats * program->result_count;
+    const int together = is_store ? encoded_together(w->layout) : 1;
+    const bool packed = together > 1;
+    if (packed)
+        pf_text_add(w->text, "    float levels[%d];\n", count);
+    pf_text_add(w->text,
+                "    EACH (i, %d) {\n        const int position = i / %d, repeat = i %% %d;\n",
+                w->layout->run.length * repeats, repeats, repeats);
+    for (int i = 0; i < program->instruction_count; i++) {
+        if (tabulated && table.holds[i])
+            add_look_up(w, i, table.sources[i]);
+        else
+            add_instruction(w, i);
+    }
+    for (int i = 0; i < program->result_count; i++) {
+        pf_text_add(w->text, "        %s[i * %d + %d] = ", packed ? "levels" : "results",
+                    program->result_count, i);
+        if (is_store && !packed)
+            pf_text_add(w->text, "encode_%s(", type);
+        pf_gpu_add_cast(program, program->results[i], program->result_dtype, !is_store, w->text);
+        pf_text_add(w->text, "%s;\n", is_store && !packed ? ")" : "");
+    }
+    pf_text_add(w->text, "    }\n");
+    if (packed)
+        pf_text_add(w->text,
+                    "    EACH (i, %d)\n"
+                    "        results[i] = encode_word_%s(levels + (i & -%d)) >> i * %d %% 32;\n",
+                    count, type, together, 32 / together);
+    pf_text_add(w->text, "}\n");
 }
 
 static void add_program(const writer *w, bool is_store) {
     add_raw_type(w);
     add_is_inside(w);
     add_fetch(w);
+    if (w->layout->movable)
+        add_move(w, is_store);
     add_compute(w, is_store);
 }
 
@@ -235,6 +344,8 @@ static void add_write(const writer *w) {
         pf_text_add(w->text, ", a->output_stride%d", layout->run.axis);
     if (layout->output.packing != PF_GPU_INTERLEAVED)
         pf_text_add(w->text, ", a->lane_stride");
+    else
+        pf_text_add(w->text, ", %d", encoded_together(layout));
     pf_text_add(w->text, ");\n}\n");
 }
 

@@ -41,6 +41,9 @@ typedef struct pf_gpu_layout {
     const pf_program *program; /* NULL if the kernel does without */
     pf_gpu_run run;
     int channel_shift; /* of the channel axis, from its usual place after the run's */
+    bool tabulated;    /* see kernels/byte_table.cl */
+    bool movable;      /* has NAME_move(); see kernel.h */
+    bool by_words;     /* a store encodes neighbours together, so only store_run() may be used */
     pf_gpu_placement loads[PF_MAX_LOADS];
     pf_gpu_placement output; /* of a store program */
 } pf_gpu_layout;

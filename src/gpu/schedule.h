@@ -1,33 +1,40 @@
-/* Vertical weights as kernels/resample_streamed.cl reads them. Source rows pass once, in order.
- * Each is added to the few outputs that are open, and may close the oldest of them.
- *
- * There is a record for each band of outputs, after one for an empty band. It has a header of four
- * ints, and then the steps that lead up to the closing of the band's last output:
- *
- *     the number of steps; the first row of the next band's;
- *     the step, and its row, from which the next band's outputs have taps
- *
- * Output i is summed in slot i % open. A step is a byte for each of its rows, with the bit of the
- * slot that the row closes, padded to 16 bytes. Then come its weights, indexed [row][slot]. */
+/* An axis as kernels/resample_streamed.cl walks it. Sources pass once, in order. Each is added to
+ * the few outputs that are open, and may close the oldest of them. Since it closes one at most, an
+ * output may stay open past its last tap, and even past the end of the source. */
 #ifndef PF_GPU_SCHEDULE_H
 #define PF_GPU_SCHEDULE_H
 
 #include "gpu/kernel.h"
 
-typedef struct pf_gpu_schedule_shape {
-    int32_t outputs; /* in a band; no fewer than `open` */
-    int32_t step;    /* rows; even, up to 8 */
-    int32_t open;    /* even, up to 8, and at least pf_gpu_most_open() */
-    int32_t size;    /* of a weight */
-} pf_gpu_schedule_shape;
+typedef struct pf_gpu_schedule {
+    int open;      /* the most outputs at once, rounded up to an even number */
+    int64_t reach; /* the most sources for which one is open */
+    /* How far the opening and the closing of output i may be from i times the ratio. */
+    double earliest, latest;
+} pf_gpu_schedule;
 
-/* The most outputs that are open at once, rounded up to an even number. */
-pf_status pf_gpu_most_open(const pf_weights *weights, int *open, pf_error *error);
+pf_status pf_gpu_measure_schedule(const pf_weights *weights, pf_gpu_schedule *schedule,
+                                  pf_error *error);
 
-pf_status pf_gpu_schedule_bytes(const pf_weights *weights, const pf_gpu_schedule_shape *shape,
-                                int64_t *record_bytes, pf_error *error);
+/* Bounds on the sources that `outputs` neighbours are open for, and the reverse. */
+int64_t pf_gpu_sources_of(const pf_weights *weights, const pf_gpu_schedule *schedule,
+                          int64_t outputs);
+int64_t pf_gpu_outputs_within(const pf_weights *weights, const pf_gpu_schedule *schedule,
+                              int64_t sources);
 
-pf_status pf_gpu_add_schedule(pf_gpu_kernel *kernel, const char *name, const pf_weights *weights,
-                              const pf_gpu_schedule_shape *shape, pf_error *error);
+/* Two ints for each output: the source that opens it, and the one after that which closes it. */
+extern const pf_gpu_table pf_gpu_spans;
+
+/* The rest have an entry for each source from the first output's first. */
+
+/* Two ints: the oldest open output, and the one after the newest. */
+extern const pf_gpu_table pf_gpu_reach;
+
+/* The parameters are `open` and the size of a weight. A record has the weights of so many outputs
+ * from the oldest on. Two ints follow: the output that it closes or -1, and the oldest after that.
+ */
+extern const pf_gpu_table pf_gpu_row_records;
+
+int64_t pf_gpu_row_record_bytes(int open, int size);
 
 #endif

@@ -64,7 +64,7 @@ TEST(portable_kernels_compile) {
         .width = 150, .alpha = PF_ALPHA_STRAIGHT, .linear_light = true};
     const pf_resize_options nearest = {.width = 150, .filter = PF_FILTER_NEAREST};
     require_compiles(resize(image(PF_UINT8, 4, MEMORY_DENSE), light), "resample");
-    require_compiles(resize(image(PF_FLOAT16, 3, MEMORY_ODD), enlarge), "resample");
+    require_compiles(resize(image(PF_FLOAT16, 3, MEMORY_ODD), enlarge), "resample_window");
     require_compiles(resize(image(PF_FLOAT64, 1, MEMORY_DENSE), shrink), "resample");
     require_compiles(resize(image(PF_INT64, 3, MEMORY_DENSE), nearest), "nearest");
     const pf_resize_options matched = {

@@ -1,7 +1,7 @@
-/* Each way in which the GPU kernels share out a reduction or a map is chosen where it should be,
- * and gives the CPU's result. The samples are whole numbers, so that every order of adding is
- * exact. */
-#include "support/graph.h"
+/* Each way in which the GPU kernels share out a reduction, a map or a resize is chosen where it
+ * should be, and gives the right result. Reductions and maps take whole numbers, so that every
+ * order of adding is exact. */
+#include "support/resize_case.h"
 
 #include <math.h>
 #include <string.h>
@@ -114,11 +114,55 @@ TEST(a_stencil_takes_rows_together) {
     }
 }
 
+enum { ALPHA = 1, LINEAR = 2 };
+
+static const struct {
+    pf_dtype dtype;
+    int channels, colour;
+    unsigned memory;
+    int64_t width, height, new_width, new_height;
+    const char *tiling;
+} resizes[] = {
+    {PF_UINT16, 3, 0, MEMORY_ODD, 301, 70, 750, 190, "resample_window"},
+    {PF_UINT8, 4, ALPHA | LINEAR, MEMORY_DENSE, 420, 90, 430, 87, "resample_window"},
+    {PF_UINT8, 4, ALPHA | LINEAR, MEMORY_DENSE, 900, 200, 290, 67, "open=6"},
+    {PF_FLOAT32, 3, 0, MEMORY_ODD, 700, 190, 333, 90, "open=8"},
+    {PF_UINT16, 1, 0, MEMORY_ODD, 2500, 330, 85, 11, "in_parts=1"},
+    {PF_UINT8, 3, LINEAR, MEMORY_DENSE, 1100, 400, 30, 13, "compensated=0 in_parts=1"},
+    {PF_FLOAT32, 2, 0, MEMORY_DENSE, 900, 30, 200, 75, "open=0"},
+};
+
+/* Each takes several blocks along both axes. */
+TEST(resizes_suit_their_ratios) {
+    for (int i = 0; i < COUNT_OF(resizes); i++) {
+        const resize_case c = {
+            .dtype = resizes[i].dtype,
+            .source = {1, resizes[i].height, resizes[i].width, resizes[i].channels},
+            .options = {.width = resizes[i].new_width,
+                        .height = resizes[i].new_height,
+                        .alpha = resizes[i].colour & ALPHA ? PF_ALPHA_STRAIGHT : PF_ALPHA_NONE,
+                        .linear_light = resizes[i].colour & LINEAR},
+            .input_memory = resizes[i].memory,
+            .output_memory = resizes[i].memory,
+            .seed = 1};
+        const tensor input = case_input(&c);
+        const expectation expected = expect_resize(input, &c.options, true);
+        FOR_EACH_TARGET (on) {
+            if (target_is_cpu(on))
+                continue;
+            require_tiling(on, resize(wrap(on, case_view(&c, input)), c.options),
+                           resizes[i].tiling);
+            require_bounds(case_run(on, &c, input, NULL), &expected);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ENTRY(reductions_suit_their_shapes),
         ENTRY(a_sum_keeps_what_rounding_drops),
         ENTRY(a_stencil_takes_rows_together),
+        ENTRY(resizes_suit_their_ratios),
     };
     return RUN_TESTS(tests);
 }

@@ -67,7 +67,9 @@ static resize_case sized(pf_dtype dtype, int64_t channels, int64_t width, int64_
 
 TEST(resamplers) {
     require_resize(sized(PF_UINT8, 3, 101, 40, 47, 18), "open=6");
-    require_resize(sized(PF_UINT8, 3, 19, 9, 45, 20), "open=0");
+    require_resize(sized(PF_UINT8, 3, 19, 9, 45, 20), "resample_window");
+    require_resize(sized(PF_UINT8, 3, 45, 9, 19, 20), "open=0");
+    require_resize(sized(PF_UINT16, 1, 300, 70, 20, 5), "in_parts=1");
     require_resize(sized(PF_FLOAT32, 1, 700, 9, 3, 11), "chunked=1");
     require_as_on_cpu(resize(noise(PF_UINT8, SHAPE(9, 21, 3)),
                              (pf_resize_options){.width = 50, .filter = PF_FILTER_NEAREST}));

@@ -1,6 +1,9 @@
 /* The functions of instructions_ptx.cl, which says what they promise, in plain OpenCL. */
 
-#define funnel_shift(low, high, bits) ((u32)(upsample((u32)(high), (u32)(low)) >> (bits)))
+#define funnel_shift(low, high, bits) ((u32)(upsample((u32)(high), (u32)(low)) >> ((bits)&31)))
+
+#define KEEP_APART()
+#define OPAQUE(value)
 
 INLINE float float_from_byte(u32 word, int byte) {
     return (float)(word >> 8 * byte & 255);

@@ -1,7 +1,7 @@
 /* What NVIDIA's GPUs do in an instruction or two, under CUDA or OpenCL. instructions_portable.cl
  * has the same names. */
 
-/* funnel_shift() gives the 32 bits that start `bits` into `low`, for bits < 32. */
+/* funnel_shift() gives the 32 bits that start `bits` into `low`, modulo 32. */
 #ifdef __CUDACC__
 #define funnel_shift __funnelshift_r
 #define permute_bytes __byte_perm
@@ -18,6 +18,12 @@ INLINE u32 permute_bytes(u32 low, u32 high, u32 selector) {
     return low;
 }
 #endif
+
+/* Stops the compiler from merging the code that follows with its like in another branch. */
+#define KEEP_APART() asm volatile("")
+
+/* Hides where an int came from, so that the compiler keeps it instead of working it out again. */
+#define OPAQUE(value) asm volatile("" : "+r"(value))
 
 /* Placing the byte in the mantissa of 2^23 is four times as fast as a conversion. */
 INLINE float float_from_byte(u32 word, int byte) {

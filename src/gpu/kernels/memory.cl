@@ -51,10 +51,19 @@ INLINE void fetch_elements(u32 *words, GLOBAL const u8 *start, int from, int to,
     }
 }
 
+/* What a kernel READS_ONCE is the first to leave the caches. */
+#if READS_ONCE && defined(__CUDACC__)
+#define READ(address) __ldcs(address)
+#else
+#define READ(address) (*(address))
+#endif
+
+/* An unaligned range is kept as the aligned words around it, and then the bits by which it is
+ * skewed. Shifting them here would wait for the load. */
 INLINE void read_words(u32 *words, GLOBAL const u8 *start, int count, int alignment) {
     if (alignment == 16) {
         EVERY (i, count, 4) {
-            const uint4 four = ((GLOBAL const uint4 *)start)[i / 4];
+            const uint4 four = READ((GLOBAL const uint4 *)start + i / 4);
             words[i] = four.x;
             words[i + 1] = four.y;
             words[i + 2] = four.z;
@@ -62,19 +71,26 @@ INLINE void read_words(u32 *words, GLOBAL const u8 *start, int count, int alignm
         }
     } else if (alignment == 8) {
         EVERY (i, count, 2) {
-            const uint2 two = ((GLOBAL const uint2 *)start)[i / 2];
+            const uint2 two = READ((GLOBAL const uint2 *)start + i / 2);
             words[i] = two.x;
             words[i + 1] = two.y;
         }
     } else if (alignment == 4) {
         EACH (i, count)
-            words[i] = ((GLOBAL const u32 *)start)[i];
+            words[i] = READ((GLOBAL const u32 *)start + i);
     } else {
         const u32 skew = (u32)(u64)start % 4;
         GLOBAL const u32 *aligned = (GLOBAL const u32 *)(start - skew);
-        EACH (i, count)
-            words[i] = funnel_shift(aligned[i], aligned[i + 1], 8 * skew);
+        EACH (i, count + 1)
+            words[i] = READ(aligned + i);
+        words[count + 1] = 8 * (u32)(u64)start;
     }
+}
+
+INLINE void settle_words(u32 *words, const u32 *fetched, int count, bool skewed) {
+    EACH (i, count)
+        words[i] =
+            skewed ? funnel_shift(fetched[i], fetched[i + 1], fetched[count + 1]) : fetched[i];
 }
 
 /* Copies the run's bytes as they lie. */
@@ -84,7 +100,7 @@ INLINE void fetch_range(u32 *words, GLOBAL const u8 *start, int from, int to, bo
         read_words(words, start, length * pitch / 4, alignment);
         return;
     }
-    const int unit = alignment < 4 ? 1 : size < 4 ? size : 4;
+    const int unit = alignment < 4 ? 1 : size < 4 && (pitch | extent) % 4 ? size : 4;
     EVERY (byte, length * pitch, unit) {
         const int position = byte / pitch;
         u32 bits = 0;
@@ -92,6 +108,8 @@ INLINE void fetch_range(u32 *words, GLOBAL const u8 *start, int from, int to, bo
             bits = (u32)read_element(start + byte, unit, unit);
         words[byte / 4] = byte % 4 ? words[byte / 4] | bits << 8 * (byte % 4) : bits;
     }
+    if (alignment < 4)
+        words[length * pitch / 4] = words[length * pitch / 4 + 1] = 0;
 }
 
 /* Word `index` of the elements results[0], results[step] and so on, laid side by side. */
@@ -137,10 +155,12 @@ INLINE void write_elements(GLOBAL u8 *start, const u64 *results, int from, int t
     }
 }
 
+/* Every `together`-th result also holds, in its upper bits, those up to the next. */
 INLINE void write_interleaved(GLOBAL u8 *start, const u64 *results, int from, int to, int length,
-                              int lanes, int size, int alignment) {
+                              int lanes, int size, int alignment, int together) {
     if (from <= 0 && to >= length)
-        write_range(start, results, 1, length * lanes, size, alignment);
+        write_range(start, results, together, length * lanes / together, size * together,
+                    alignment);
     else
         write_elements(start, results, from, to, length, lanes, size, alignment, lanes * size,
                        size);

@@ -1,50 +1,54 @@
-/* The share of each block. resample_sums.cl describes the kernel. */
+/* The share of each block. resample_across.cl describes the kernel. */
 
-/* Gives the block its records, which are staged after the tile. */
-INLINE void take_records(const Arguments *a, Work *work) {
-    GLOBAL const u8 *bands = a->band_records + work->band_start * a->band_bytes;
-    GLOBAL const u8 *groups = a->group_records + work->group_start * a->group_bytes;
-#if STAGED
-    SHARED uint4 *staged = (SHARED uint4 *)(work->tile + ROWS * PITCH);
-    const int band_vectors = (work->band_count + (OPEN > 0)) * (int)a->band_bytes / 16;
-    const int vectors = band_vectors + work->group_count * (int)a->group_bytes / 16;
-    NO_UNROLL
-    for (int first = THREAD; first < vectors; first += 8 * THREADS) {
-        uint4 fetched[8];
-        EACH (i, 8) {
-            const int vector = min(first + i * THREADS, vectors - 1);
-            fetched[i] =
-                *(vector < band_vectors ? (GLOBAL const uint4 *)bands + vector
-                                        : (GLOBAL const uint4 *)groups + (vector - band_vectors));
-        }
-        EACH (i, 8) {
-            if (first + i * THREADS < vectors)
-                staged[first + i * THREADS] = fetched[i];
-        }
-    }
-    BARRIER();
-    work->band_records = (SHARED const u8 *)staged;
-    work->group_records = (SHARED const u8 *)(staged + band_vectors);
-#else
-    work->band_records = bands;
-    work->group_records = groups;
+INLINE int source_of_group(const Arguments *a, int group) {
+    return *(GLOBAL const int *)(a->group_records + group * a->group_bytes);
+}
+
+#if !IN_PARTS
+INLINE void find_rectangle(const Arguments *a, Work *work, int column, int row) {
+    const int left = (a->x_start / GROUP + column * a->block_groups) * GROUP;
+    const int top = (OPEN ? a->y_start : a->y_start & -ROWS) + row * a->block_rows;
+    work->left = max(left, a->x_start);
+    work->right = left + min(a->block_groups * GROUP, a->x_stop - left);
+    work->top = max(top, a->y_start);
+    work->bottom = top + min(a->block_rows, a->y_stop - top);
+    work->start = source_of_group(a, left / GROUP);
+    work->stop = source_of_group(a, (work->right - 1) / GROUP) + a->steps * STEP;
+#if OPEN
+    work->source_top = a->row_spans[2 * work->top];
+    work->source_bottom = min(a->row_spans[2 * work->bottom - 1], a->source_y_stop);
 #endif
 }
+#endif
 
 /* Blocks that share sources are numbered close together, so that the cache serves the overlap. */
 INLINE void run_block(const Arguments *a, i64 block, SHARED u8 *shared) {
+#if IN_PARTS
+    if (block >= a->parts) {
+        add_up_parts(a, block - a->parts);
+        return;
+    }
+#endif
     Work work;
-    work.tile = (SHARED real *)shared;
-    work.image[CHANNEL] = SPLITS_CHANNELS ? take_digit(&block, a->channel_groups) * CHANNELS : 0;
-    work.group_start = a->x_start / GROUP + (int)take_digit(&block, a->across) * a->block_groups;
-    work.group_count = min(a->block_groups, (a->x_stop - 1) / GROUP + 1 - work.group_start);
-    work.band_start = a->y_start / ROWS + (int)take_digit(&block, a->down) * a->block_bands;
-    work.band_count = min(a->block_bands, (a->y_stop - 1) / ROWS + 1 - work.band_start);
-    work.image[PLANE] = take_digit(&block, a->planes);
-    work.image[IMAGE] = block;
-    take_records(a, &work);
-
-    const int start = group_source(a, &work, 0);
-    const int stop = group_source(a, &work, work.group_count - 1) + a->steps * STEP;
-    filter_tiles(a, &work, start, stop);
+    const int column = (int)take_digit(&block, a->across), row = (int)take_digit(&block, a->down);
+#if IN_PARTS
+    find_part(a, &work, column, row, block);
+#else
+    find_rectangle(a, &work, column, row);
+#endif
+    find_image(a, block, work.image);
+    work.group_start = work.left / GROUP;
+    work.group_count = (work.right - 1) / GROUP + 1 - work.group_start;
+    work.shared = shared;
+    work.tile = (SHARED real *)(shared + BYTE_TABLE_BYTES);
+    work.results = work.tile + ROWS * PITCH;
+    work.row_records = (SHARED u8 *)(work.results + ROWS * a->result_pitch);
+    GLOBAL const u8 *groups = a->group_records + work.group_start * a->group_bytes;
+#if STAGED
+    stage(work.row_records + a->row_record_room, groups, work.group_count * (int)a->group_bytes);
+    work.group_records = work.row_records + a->row_record_room;
+#else
+    work.group_records = groups;
+#endif
+    filter_bands(a, &work);
 }

@@ -4,6 +4,7 @@
 /* A tile's rows come in quads, and a step skips the quads that have no tap in it. */
 #define QUAD (ROWS < 4 ? ROWS : 4)
 #define QUADS (ROWS / QUAD)
+#define VERTICAL_FOLD (32 / BATCH)
 
 INLINE void add_batch_to_quad(real *sums, const real *values, TABLE const real *weights) {
     EACH (i, BATCH) {
@@ -15,9 +16,8 @@ INLINE void add_batch_to_quad(real *sums, const real *values, TABLE const real *
     }
 }
 
-/* Gives a band's ROWS sums for the run at `at`. */
-INLINE void filter_run(const Arguments *a, i64 *at, TABLE const u8 *record, int from, int to,
-                       real *sums) {
+/* Gives a band's ROWS sums for the column. */
+INLINE void filter_run(const Arguments *a, Column *column, TABLE const u8 *record, real *sums) {
     int starts[QUADS], stops[QUADS];
     EACH (quad, QUADS) {
         starts[quad] = ((TABLE const int *)record)[2 * quad];
@@ -27,17 +27,16 @@ INLINE void filter_run(const Arguments *a, i64 *at, TABLE const u8 *record, int 
     real totals[ROWS * RUN_VALUES];
     clear(totals, ROWS * RUN_VALUES);
 
+    /* Rows outside the needed source have no weight in any output that is stored. */
     load_raw raw[BATCH];
-    if (FETCHES_AHEAD)
-        fetch_batch(a, at, starts[0], from, to, raw);
+    fetch_batch(a, column, starts[0], raw);
     NO_UNROLL
     for (int row = starts[0], step = 1; row < stops[QUADS - 1]; row += BATCH, step++) {
-        if (!FETCHES_AHEAD)
-            fetch_batch(a, at, row, from, to, raw);
         real values[BATCH * RUN_VALUES];
-        compute_batch(a, at, row, raw, values);
-        if (FETCHES_AHEAD && row + BATCH < stops[QUADS - 1])
-            fetch_batch(a, at, row + BATCH, from, to, raw);
+        EACH (i, BATCH)
+            compute_row(a, column, row + i, raw[i], values + i * RUN_VALUES);
+        if (row + BATCH < stops[QUADS - 1])
+            fetch_batch(a, column, BATCH, raw);
         EACH (quad, QUADS) {
             if (QUADS == 1 || (row + BATCH > starts[quad] && row < stops[quad]))
                 add_batch_to_quad(sums + quad * QUAD * RUN_VALUES, values, weights + quad * QUAD);
@@ -50,54 +49,68 @@ INLINE void filter_run(const Arguments *a, i64 *at, TABLE const u8 *record, int 
 }
 
 /* Fills the tile with a band's sums at the source pixels [start, stop). Where those do not exist,
- * the sums are of zeros. Returns the position at which the tile begins. */
-INLINE int filter_vertically(const Arguments *a, const Work *work, int band, int start, int stop) {
-    Column column = find_column(a, work, start, stop);
-    if (column.in_tile) {
-        real sums[ROWS * RUN_VALUES];
-        clear(sums, ROWS * RUN_VALUES);
-        if (column.in_source)
-            filter_run(a, column.at, find_record(work->band_records, band, a->band_bytes),
-                       column.from, column.to, sums);
-        EACH (row, ROWS)
-            write_shared(column.sums + row * PITCH, sums + row * RUN_VALUES, RUN_VALUES);
-    }
-    return column.origin;
+ * the sums are of zeros. */
+INLINE void filter_vertically(const Arguments *a, const Work *work, SHARED const float *table,
+                              TABLE const u8 *record, int start, int stop) {
+    const int position = tile_origin(start) + THREAD * RUN;
+    if (position >= stop * POSITIONS_PER_PIXEL)
+        return;
+    Column column = find_column(a, work->image, position, 0);
+    column.table = table;
+    real sums[ROWS * RUN_VALUES];
+    clear(sums, ROWS * RUN_VALUES);
+    if (column.exists)
+        filter_run(a, &column, record, sums);
+    EACH (row, ROWS)
+        write_shared(work->tile + row * PITCH + THREAD * RUN_VALUES, sums + row * RUN_VALUES,
+                     RUN_VALUES, RUN_VALUES);
 }
 
 #if CHUNKED
 /* The sources pass through the tile in chunks, and each thread keeps the sums of one group. Chunks
  * and groups begin at multiples of STEP, so no step is split. */
-INLINE void filter_tile(const Arguments *a, const Work *work, int band, int start, int stop) {
+INLINE void filter_band(const Arguments *a, const Work *work, SHARED const float *table,
+                        TABLE const u8 *record, int top) {
     const int group = THREAD / ROW_LANES;
     const int first = group_source(a, work, min(group, work->group_count - 1));
-    real sums[THREAD_ROWS * GROUP_VALUES], totals[THREAD_ROWS * GROUP_VALUES];
-    clear(sums, THREAD_ROWS * GROUP_VALUES);
-    clear(totals, THREAD_ROWS * GROUP_VALUES);
-    for (int chunk = start; chunk < stop; chunk += a->chunk_pixels) {
-        const int chunk_stop = min(chunk + a->chunk_pixels, stop);
-        const int origin = filter_vertically(a, work, band, chunk, chunk_stop);
+    real sums[THREAD_SUMS], totals[THREAD_SUMS];
+    clear(sums, THREAD_SUMS);
+    clear(totals, THREAD_SUMS);
+    for (int chunk = work->start; chunk < work->stop; chunk += a->chunk_pixels) {
+        const int chunk_stop = min(chunk + a->chunk_pixels, work->stop);
+        const int skipped = max(chunk - first, 0);
+        filter_vertically(a, work, table, record, chunk, chunk_stop);
         BARRIER();
         if (group < work->group_count)
-            filter_group(a, work, group, origin, max(chunk - first, 0) / STEP,
-                         min((chunk_stop - first) / STEP, a->steps), sums, totals);
+            filter_group(a, work, group, tile_origin(chunk), turn_for(first), skipped,
+                         min((chunk_stop - first) / STEP, a->steps) - skipped / STEP, sums, totals);
         BARRIER();
     }
-    finish_sums(sums, totals, THREAD_ROWS * GROUP_VALUES);
     if (group < work->group_count)
-        store_group(a, work, band, group, sums);
+        keep_group(a, work, group, turn_for(first), sums, totals);
+    BARRIER();
+    store_band(a, work, top);
 }
 #else
-INLINE void filter_tile(const Arguments *a, const Work *work, int band, int start, int stop) {
-    const int origin = filter_vertically(a, work, band, start, stop);
-    BARRIER();
-    filter_horizontally(a, work, band, origin);
-    BARRIER();
+INLINE void filter_band(const Arguments *a, const Work *work, SHARED const float *table,
+                        TABLE const u8 *record, int top) {
+    filter_vertically(a, work, table, record, work->start, work->stop);
+    finish_band(a, work, top);
 }
 #endif
 
-INLINE void filter_tiles(const Arguments *a, const Work *work, int start, int stop) {
+INLINE void filter_bands(const Arguments *a, const Work *work) {
+    const int first = work->top / ROWS, count = (work->bottom - 1) / ROWS + 1 - first;
+#if STAGED
+    stage(work->row_records, a->row_records + first * a->band_bytes, count * (int)a->band_bytes);
+    SHARED const u8 *records = work->row_records;
+#else
+    GLOBAL const u8 *records = a->row_records + first * a->band_bytes;
+#endif
+    SHARED const float *table = prepare_table(a, work->shared);
+    await_staging();
     NO_UNROLL
-    for (int band = 0; band < work->band_count; band++)
-        filter_tile(a, work, band, start, stop);
+    for (int band = 0; band < count; band++)
+        filter_band(a, work, table, find_record(records, band, a->band_bytes),
+                    (first + band) * ROWS);
 }

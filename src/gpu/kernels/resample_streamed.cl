@@ -1,79 +1,114 @@
-/* The vertical pass for shrinking, from the records of schedule.h. A source row then has a part in
+/* The vertical pass for shrinking, from the tables of schedule.h. A source row then has a part in
  * no more than OPEN outputs, so a thread holds only those, and carries them from band to band. No
- * row is loaded twice by a block, and the next rows arrive during the horizontal pass. */
+ * row is computed twice by a block, and the next rows arrive during the horizontal pass. */
 
-#define STEP_BYTES (16 + BATCH * OPEN * (int)sizeof(real))
-
-enum { STEPS, NEXT_ROW, LEAD_STEP, LEAD_ROW };
+typedef struct __attribute__((aligned(16))) {
+    real weights[OPEN];
+    int closed, oldest;
+} RowRecord;
 
 typedef struct {
-    int row; /* the first of `raw` */
     load_raw raw[BATCH];
-    real sums[OPEN * RUN_VALUES];
+    real sums[OPEN * RUN_VALUES]; /* oldest first */
+    int place;                    /* bytes into a row of the tile */
 } Stream;
 
-/* Moves the sum of the slot whose bit is set to the tile, and frees the slot. */
-INLINE void close_slot(real *sums, u32 bits, SHARED real *to) {
-    EACH (slot, OPEN) {
-        if (bits >> slot & 1) {
-            write_shared(to, sums + slot * RUN_VALUES, RUN_VALUES);
-            clear(sums + slot * RUN_VALUES, RUN_VALUES);
-        }
-    }
+/* Moves the oldest sum to a row of the tile. An output above the band lands on its first row, which
+ * is written again. */
+INLINE void close_oldest(const Work *work, Stream *stream, int row) {
+    real *sums = stream->sums;
+    write_shared(reals_at(work->tile, stream->place + max(row, 0) * (PITCH * REAL_BYTES)), sums,
+                 RUN_VALUES, RUN_VALUES);
+    EACH (i, OPEN * RUN_VALUES)
+        sums[i] = i < (OPEN - 1) * RUN_VALUES ? sums[i + RUN_VALUES] : 0;
 }
 
-/* Runs a band's steps from `first` on. The outputs that close fill the tile from its first row. */
-INLINE void stream_band(const Arguments *a, Column *column, Stream *stream, TABLE const u8 *record,
-                        int first, bool is_last) {
-    const int steps = ((TABLE const int *)record)[STEPS];
-    const int next_row = ((TABLE const int *)record)[NEXT_ROW];
-    TABLE const u8 *step = record + 16 + first * STEP_BYTES;
-    SHARED real *to = column->sums;
+INLINE void add_row(real *sums, const real *values, const RowRecord *record) {
+    EACH (i, OPEN)
+        add_weighted(sums + i * RUN_VALUES, values, record->weights[i], RUN_VALUES);
+}
+
+/* Takes in the source up to the row `stop`, for the band whose first row is `top`. */
+INLINE void stream_rows(const Arguments *a, const Work *work, Column *column, Stream *stream,
+                        int top, int stop) {
     NO_UNROLL
-    for (int left = steps - first; left > 0; left--, step += STEP_BYTES) {
-        real values[BATCH * RUN_VALUES], weights[BATCH * OPEN];
-        const u64 closing = *(TABLE const u64 *)step;
-        read_table(weights, (TABLE const real *)(step + 16), BATCH * OPEN, 4);
-        compute_batch(a, column->at, stream->row, stream->raw, values);
-        stream->row = left > 1 ? stream->row + BATCH : next_row;
-        if (left > 1 || !is_last)
-            fetch_batch(a, column->at, stream->row, column->from, column->to, stream->raw);
+    while (column->row < stop) {
+        const int row = column->row;
+        int count = min(stop - row, BATCH);
+        OPAQUE(count);
+        SHARED const RowRecord *records =
+            (SHARED const RowRecord *)work->row_records + (row - work->source_top);
+        RowRecord next = records[0];
+        load_raw raw[BATCH];
+        real all[BATCH * RUN_VALUES];
+        EACH (i, BATCH)
+            raw[i] = stream->raw[i];
+        /* Each row and its record are made ready while the last is added. */
+        compute_row(a, column, row, raw[0], all);
+        fetch_batch(a, column, count, stream->raw);
         EACH (i, BATCH) {
-            EACH (slot, OPEN)
-                add_weighted(stream->sums + slot * RUN_VALUES, values + i * RUN_VALUES,
-                             weights[i * OPEN + slot], RUN_VALUES);
-            const u32 bits = (u32)(closing >> 8 * i) & 0xff;
-            if (bits) {
-                close_slot(stream->sums, bits, to);
-                to += PITCH;
+            if (i > 0 && i == count)
+                break;
+            const RowRecord record = next;
+            if (i + 1 < BATCH) {
+                next = records[i + 1];
+                compute_row(a, column, row + i + 1, raw[i + 1], all + (i + 1) * RUN_VALUES);
+            }
+            const real *values = all + i * RUN_VALUES;
+            /* Apart from the other branch, each sum moves up as it is added to, for nothing. */
+            if (record.closed >= 0) {
+                add_row(stream->sums, values, &record);
+                close_oldest(work, stream, record.closed - top);
+            } else {
+                KEEP_APART();
+                add_row(stream->sums, values, &record);
             }
         }
     }
 }
 
-/* The block's first outputs have taps in the band before its own, so it begins with the end of that
- * one, whose outputs it drops. */
-INLINE void filter_tiles(const Arguments *a, const Work *work, int start, int stop) {
-    Column column = find_column(a, work, start, stop);
-    TABLE const int *lead = (TABLE const int *)work->band_records;
+/* The source row that follows the closing of the band whose first row is `top`. */
+INLINE int row_after_band(const Arguments *a, const Work *work, int top) {
+    return a->row_spans[2 * (min(top + ROWS, work->bottom) - 1) + 1];
+}
+
+INLINE void filter_bands(const Arguments *a, const Work *work) {
+    const int position = tile_origin(work->start) + THREAD * RUN;
+    const int rows = work->source_bottom - work->source_top;
+    Column column = find_column(a, work->image, position, work->source_top);
+    const bool in_source = column.exists && position < work->stop * POSITIONS_PER_PIXEL;
+    SHARED real *tile = work->tile + THREAD * RUN_VALUES;
     Stream stream;
-    stream.row = lead[LEAD_ROW];
+    stream.place = THREAD * RUN_VALUES * REAL_BYTES;
+    OPAQUE(stream.place);
     clear(stream.sums, OPEN * RUN_VALUES);
-    if (column.in_source) {
-        fetch_batch(a, column.at, stream.row, column.from, column.to, stream.raw);
-    } else if (column.in_tile) {
+    stage(work->row_records,
+          a->row_records + (work->source_top - a->first_record) * (i64)sizeof(RowRecord),
+          rows * (int)sizeof(RowRecord));
+    if (in_source) {
+        fetch_batch(a, &column, 0, stream.raw);
+    } else {
         EACH (row, ROWS)
-            write_shared(column.sums + row * PITCH, stream.sums, RUN_VALUES);
+            write_shared(tile + row * PITCH, stream.sums, RUN_VALUES, RUN_VALUES);
     }
+    int after = row_after_band(a, work, work->top);
+    column.table = prepare_table(a, work->shared);
+    await_staging();
+
     NO_UNROLL
-    for (int band = -1; band < work->band_count; band++) {
-        if (column.in_source)
-            stream_band(a, &column, &stream,
-                        find_record(work->band_records, band + 1, a->band_bytes),
-                        band < 0 ? lead[LEAD_STEP] : 0, band + 1 == work->band_count);
-        BARRIER();
-        if (band >= 0)
-            filter_horizontally(a, work, band, column.origin);
-        BARRIER();
+    for (int top = work->top; top < work->bottom; top += ROWS) {
+        const int stop = min(after, work->source_bottom);
+        after = row_after_band(a, work, top + ROWS);
+        if (in_source)
+            stream_rows(a, work, &column, &stream, top, stop);
+        /* What is open when the block's rows end has had all that it gets. */
+        if (in_source && stop == work->source_bottom) {
+            int output = ((SHARED const RowRecord *)work->row_records)[rows - 1].oldest;
+            NO_UNROLL
+            for (output = top > work->top ? max(output, top) : output;
+                 output < min(top + ROWS, work->bottom); output++)
+                close_oldest(work, &stream, output - top);
+        }
+        finish_band(a, work, top);
     }
 }

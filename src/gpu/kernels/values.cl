@@ -63,6 +63,37 @@ INLINE i64 saturate_i64(i64 value, i64 lowest, i64 highest) {
 #define round_uint16(value) round_small(value, 0, 65535)
 #define encode_uint16(value) (encode_small(value, 0, 65535) & 0xffff)
 
+/* These encode a word of values. */
+#if __CUDA_ARCH__ >= 750
+INLINE u32 encode_word_uint8(const float *values) {
+    u32 word = 0;
+    EVERY (i, 4, 2)
+        asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;"
+            : "+r"(word)
+            : "r"(__float2int_rn(values[3 - i])), "r"(__float2int_rn(values[2 - i])));
+    return word;
+}
+
+INLINE u32 encode_word_uint16(const float *values) {
+    u32 word;
+    asm("cvt.pack.sat.u16.s32 %0, %1, %2;"
+        : "=r"(word)
+        : "r"(__float2int_rn(values[1])), "r"(__float2int_rn(values[0])));
+    return word;
+}
+#else
+INLINE u32 encode_word_uint8(const float *values) {
+    u32 word = 0;
+    EACH (i, 4)
+        word += encode_uint8(values[i]) << 8 * i;
+    return word;
+}
+
+INLINE u32 encode_word_uint16(const float *values) {
+    return encode_uint16(values[0]) + (encode_uint16(values[1]) << 16);
+}
+#endif
+
 #define decode_int16(words, byte) (float_from_short(bits_at(words, byte) ^ 0x8000) - 32768)
 #define round_int16(value) round_small(value, -32768, 32767)
 #define encode_int16(value) (encode_small(value, -32768, 32767) & 0xffff)
@@ -135,10 +166,19 @@ INLINE float srgb_to_linear_float(float value) {
     return value <= 0.04045f ? value * 0.0773993808f : curved; /* 1 / 12.92 */
 }
 
-INLINE float linear_to_srgb_float(float value) {
+INLINE float linear_to_levels(float value, float white) {
     const float root = quick_exp2(0.416666667f * quick_log2(value)); /* 1 / 2.4 */
-    /* In this form white gives exactly 1. */
-    return value <= 0.0031308f ? value * 12.92f : fma(root - 1, 1.055f, 1.0f);
+    /* In this form 1 gives exactly white. */
+    const float curved = fma(root, 1.055f * white, white - 1.055f * white);
+    return value <= 0.0031308f ? value * (12.92f * white) : curved;
+}
+
+#define linear_to_srgb_float(value) linear_to_levels(value, 1)
+
+/* The channels of a pixel share the reciprocal. */
+INLINE float divide_by_alpha(float colour, float alpha) {
+    const float quotient = colour * quick_reciprocal(fmax(alpha, 0x1p-126f));
+    return alpha > 0 ? quotient : 0;
 }
 
 #if USES_FLOAT64
