@@ -1,16 +1,17 @@
-"""NVIDIA's nppiResize, as a peer, through ctypes."""
+"""NVIDIA's nppiResize and warps, as peers, through ctypes."""
 
 import ctypes
 import functools
 from collections.abc import Callable
-from ctypes import c_int, c_size_t, c_void_p
+from ctypes import c_double, c_int, c_size_t, c_void_p
 
 import cupy as cp
-from common import Workload
+import numpy as np
+from common import Image, Workload
 from cuda.pathfinder import load_nvidia_dynamic_lib
 
-INTERPOLATIONS = {"cubic": 4, "lanczos3": 16}
-TYPES = {"uint8": "8u", "float32": "32f"}
+INTERPOLATIONS = {"point": 1, "bilinear": 2, "cubic": 4, "lanczos3": 16}
+TYPES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
 
 
 class Size(ctypes.Structure):
@@ -60,18 +61,42 @@ def _default_stream() -> StreamContext:
     return StreamContext(None, 0, *(device[name] for name in names))
 
 
-def resizer(workload: Workload, source: cp.ndarray, output: cp.ndarray) -> Callable[[], None]:
-    """A function that queues the resize on the default stream."""
-    name = f"nppiResize_{TYPES[workload.dtype]}_C{workload.channels}R_Ctx"
-    function = getattr(_library(), name)
-    arguments: list[object] = []
-    for image, size in ((source, workload.source_size), (output, workload.size)):
-        arguments += [c_void_p(image.data.ptr), image.strides[0], Size(*size), Rect(0, 0, *size)]
-    arguments += [INTERPOLATIONS[workload.filter], _default_stream()]
+def _launcher(operation: str, source: cp.ndarray, *arguments: object) -> Callable[[], None]:
+    name = f"nppi{operation}_{TYPES[source.dtype.name]}_C{source.shape[2]}R_Ctx"
+    function, stream = getattr(_library(), name), _default_stream()
 
     def run() -> None:
-        status = function(*arguments)
+        status = function(*arguments, stream)
         if status != 0:
             raise RuntimeError(f"{name} gave status {status}")
 
     return run
+
+
+def resizer(workload: Workload, source: cp.ndarray, output: cp.ndarray) -> Callable[[], None]:
+    """A function that queues the resize on the default stream."""
+    arguments: list[object] = []
+    for image, size in ((source, workload.source_size), (output, workload.size)):
+        arguments += [c_void_p(image.data.ptr), image.strides[0], Size(*size), Rect(0, 0, *size)]
+    return _launcher("Resize", source, *arguments, INTERPOLATIONS[workload.filter])
+
+
+def warper(
+    matrix: Image, sampler: str, source: cp.ndarray, output: cp.ndarray
+) -> Callable[[], None]:
+    """Likewise for a warp, which writes no background. NPP's first pixel is centred on 0."""
+    shift = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+    own = np.linalg.inv(shift) @ matrix @ shift
+    return _launcher(
+        "WarpPerspective" if matrix[2, :2].any() else "WarpAffine",
+        source,
+        c_void_p(source.data.ptr),
+        Size(*source.shape[1::-1]),
+        source.strides[0],
+        Rect(0, 0, *source.shape[1::-1]),
+        c_void_p(output.data.ptr),
+        output.strides[0],
+        Rect(0, 0, *output.shape[1::-1]),
+        (c_double * 9)(*(own / own[2, 2]).flat),
+        INTERPOLATIONS[sampler],
+    )

@@ -91,7 +91,8 @@ PF_INLINE double periods_before(double position, pf_place_rule rule) {
 
 PF_INLINE void place_under(int32_t *restrict indices, float *restrict fractions, const double *at,
                            pf_place_rule rule, int count, bool repeats) {
-    const double lowest = -FARTHEST, highest = rule.size + FARTHEST;
+    /* Against a constant, gcc would compare and blend in place of taking a maximum. */
+    const double highest = rule.size + FARTHEST, lowest = rule.size - highest;
     for (int i = 0; i < count; i++) {
         double p = at[i] * rule.scale;
         p = (repeats ? p - periods_before(p, rule) : p) - rule.shift;
@@ -197,7 +198,7 @@ static inline void locate_row(int32_t *restrict offsets, float *restrict x_fract
 
 /* Defines mix_REAL(). */
 #define MIXER(real)                                                                                \
-    PF_INLINE void mix_channels_##real(real *restrict pixels, const real *others,                  \
+    PF_INLINE void mix_channels_##real(real pixels[restrict], const real *others,                  \
                                        const float *blend, int channels, int count) {              \
         for (ptrdiff_t i = 0, at = 0; i < count; i++)                                              \
             for (int c = 0; c < channels; c++, at++)                                               \

@@ -40,13 +40,13 @@ typedef struct pf_parameter {
 
 /* All zero if it was left out, or was None. Its arrays are borrowed. */
 typedef struct pf_argument {
-    bool given;
-    int count;
-    int columns; /* 0 for a table that is one list */
     pf_array *array, **arrays;
     double numbers[PF_MAX_LISTED];
     int64_t integers[PF_MAX_LISTED];
     int axes[PF_MAX_LISTED];
+    int count;
+    int columns; /* 0 for a table that is one list */
+    bool given;
 } pf_argument;
 
 typedef struct pf_signature {

@@ -1,5 +1,6 @@
 /* The family of kernels/warp.cl. */
 #include "core/status.h"
+#include "gpu/target.h"
 #include "gpu/warp_tiles.h"
 
 #include <math.h>
@@ -9,9 +10,10 @@ extern const char pf_gpu_source_footprint[], pf_gpu_source_warp_positions[],
 
 enum {
     THREADS = 128,
-    MOST_STACKED = 8,
-    PLAN_BYTES = 160, /* room for the kernel's Plan and Level */
-    LEVEL_BYTES = 64,
+    MOST_STACKED = 16, /* tiles of a block */
+    LEAST_WAVES = 2,   /* how often the blocks fill the device */
+    PLAN_BYTES = 240,  /* room for the kernel's Plan and Level */
+    LEVEL_BYTES = 80,
     TAP_STEPS = 32, /* instructions for a tap that is read directly, besides the load program */
 };
 
@@ -32,10 +34,14 @@ static bool is_packed(const pf_stage *stage) {
             (stage->filtered_dtype == PF_FLOAT32 && stage->rounded_dtype == PF_UINT8));
 }
 
-/* So many pixels of the first load are whole words. */
+/* Pixels that a thread fetches at once: whole words of the first load, and up to a vector. */
 static int load_run(const pf_job *job) {
     const int64_t pitch = job->stage->load.load_count ? job->load.loads[0].strides[PF_AXIS_X] : 0;
-    return pitch > 0 && pitch < 16 ? pf_gpu_positions_to_fill(pitch, 4) : 1;
+    if (pitch <= 0 || pitch >= 16)
+        return 1;
+    const bool is_small = pitch == 1 || pitch == 2 ||
+                          (pitch == 4 && (is_packed(job->stage) || job->stage->channels == 1));
+    return is_small ? 4 : pf_gpu_positions_to_fill(pitch, 4);
 }
 
 /* Of a struct of so many bytes. */
@@ -59,6 +65,16 @@ static int byte_pitch(const pf_gpu_kernel *kernel) {
     return is_raw ? kernel->load.loads[0].pitch : 0;
 }
 
+/* Pixels that a thread samples at once, as its registers allow. */
+static int rows_at_once(const pf_stage *stage) {
+    const int channels = channels_at_once(stage);
+    const bool has_many_taps =
+        stage->warp->sampler == PF_SAMPLER_CUBIC || pf_has_footprints(stage->warp);
+    if (channels > 4)
+        return 1;
+    return (is_packed(stage) || channels == 1 ? 4 : 2) / (has_many_taps ? 2 : 1);
+}
+
 static void add_defines(pf_gpu_kernel *kernel, pf_gpu_patch_format format) {
     const pf_stage *stage = kernel->job->stage;
     const pf_projection *warp = stage->warp;
@@ -73,7 +89,8 @@ static void add_defines(pf_gpu_kernel *kernel, pf_gpu_patch_format format) {
     pf_gpu_add_define(kernel, "CHANNELS", channels);
     pf_gpu_add_define(kernel, "SPLITS_CHANNELS", channels != stage->channels);
     pf_gpu_add_define(kernel, "RUN", format.run);
-    pf_gpu_add_define(kernel, "BATCH", format.run * format.first_bytes <= 16 ? 4 : 2);
+    pf_gpu_add_define(kernel, "BATCH", format.run * format.first_bytes <= 16 ? 8 : 4);
+    pf_gpu_add_define(kernel, "ROWS", rows_at_once(stage));
     pf_gpu_add_define(kernel, "PACKED", packed);
     pf_gpu_add_define(kernel, "BYTE_PITCH", packed ? byte_pitch(kernel) : 0);
     pf_gpu_add_define(kernel, "STORES_BYTES",
@@ -83,7 +100,6 @@ static void add_defines(pf_gpu_kernel *kernel, pf_gpu_patch_format format) {
                       pf_gpu_lane_stride(&kernel->store, kernel->job) == size ? size : 0);
     pf_gpu_add_define(kernel, "HAS_FLOAT64", kernel->target->has_float64);
     pf_gpu_add_define(kernel, "PIXEL_ALIGNMENT", widest_alignment(format.later_bytes));
-    pf_gpu_add_define(kernel, "RUN_ALIGNMENT", widest_alignment(format.run * format.first_bytes));
     pf_gpu_add_define(kernel, "LONGEST_PATCH", PF_GPU_LONGEST_PATCH);
     pf_gpu_add_define(kernel, "PLAN_BYTES", PLAN_BYTES);
     pf_gpu_add_define(kernel, "LEVEL_BYTES", LEVEL_BYTES);
@@ -161,22 +177,31 @@ static void add_tiles(pf_gpu_kernel *kernel, pf_gpu_patch_format format) {
         kernel->target->shared_per_block - table_bytes - (int64_t)MOST_STACKED * PLAN_BYTES);
     const pf_box box = pf_region_box(&job->region);
     const int64_t across = pf_divide_up(box.right - box.left, tiles.width);
-    const int64_t tiles_down = pf_divide_up(box.bottom - box.top, tiles.height);
-    const int64_t down = pf_divide_up(tiles_down, tiles.stack);
+    const int64_t down = pf_divide_up(box.bottom - box.top, tiles.height);
     const int64_t channel_groups = stage->channels / channels_at_once(stage);
     const int64_t planes = job->region.stop[PF_AXIS_PLANE];
     const int taps = pf_sampler_taps(stage->warp->sampler);
-    kernel->blocks = channel_groups * across * down * planes * job->region.stop[PF_AXIS_IMAGE];
-    kernel->shared_bytes = (int64_t)tiles.stack * PLAN_BYTES + table_bytes + tiles.room_bytes;
+    const int64_t count = channel_groups * across * down * planes * job->region.stop[PF_AXIS_IMAGE];
+    const int resident = pf_gpu_resident_blocks(kernel->target, kernel->threads,
+                                                (int64_t)MOST_STACKED / 2 * PLAN_BYTES +
+                                                    table_bytes + tiles.room_bytes);
+    const int64_t wave =
+        kernel->target->multiprocessors * pf_min(resident, pf_max(kernel->min_blocks, 1));
+    const int64_t waves =
+        pf_max(LEAST_WAVES, pf_divide_up(count, wave * pf_min(MOST_STACKED, kernel->threads)));
+    kernel->blocks = pf_min(count, waves * wave);
+    const int64_t stack = pf_divide_up(count, kernel->blocks);
+    kernel->shared_bytes = stack * PLAN_BYTES + table_bytes + tiles.room_bytes;
     kernel->steps_per_block = pf_projection_probes(stage->warp) * taps * taps * tiles.width *
-                              tiles.height * tiles.stack *
+                              tiles.height * (double)stack *
                               (TAP_STEPS + channels_at_once(stage) * stage->load.instruction_count);
     pf_gpu_add_i64(kernel, "channel_groups", channel_groups);
     pf_gpu_add_i64(kernel, "planes", planes);
     pf_gpu_add_int(kernel, "across", across);
     pf_gpu_add_int(kernel, "down", down);
-    pf_gpu_add_int(kernel, "tiles_down", tiles_down);
-    pf_gpu_add_int(kernel, "stack", tiles.stack);
+    pf_gpu_add_i64(kernel, "blocks", kernel->blocks);
+    pf_gpu_add_i64(kernel, "full_blocks", count - (stack - 1) * kernel->blocks);
+    pf_gpu_add_int(kernel, "stack", stack);
     pf_gpu_add_int(kernel, "tile_shift", __builtin_ctz((unsigned)tiles.width));
     pf_gpu_add_int(kernel, "tile_rows", tiles.height);
     pf_gpu_add_int(kernel, "pitch_unit", tiles.pitch_unit);
@@ -199,7 +224,7 @@ static pf_status configure(pf_gpu_kernel *kernel, pf_error *error) {
     kernel->threads = THREADS;
     while (kernel->threads > kernel->target->max_threads)
         kernel->threads /= 2;
-    kernel->min_blocks = pixel_bytes > 16 ? 0 : pf_has_footprints(stage->warp) ? 5 : 8;
+    kernel->min_blocks = pixel_bytes > 16 ? 0 : pf_has_footprints(stage->warp) ? 6 : 8;
     pf_gpu_add_part(kernel, pf_gpu_source_footprint);
     pf_gpu_add_part(kernel, pf_gpu_source_warp_positions);
     pf_gpu_add_part(kernel, pf_gpu_source_warp_levels);

@@ -6,9 +6,10 @@
 enum {
     GRID = 3, /* a perspective map is tried at so many points on each side of the rectangle */
     BANKS = 32,
+    LONGEST_SIDE = 64, /* of a tile */
     /* Patches shrink to the first size while tiles can, so that many blocks hide each other's
      * waits. Past the second, sampling directly is quicker. */
-    AMPLE_BYTES = 20 << 10,
+    AMPLE_BYTES = 26 << 10,
     MOST_BYTES = 44 << 10,
     BLOCKS_TO_FILL = 8, /* a multiprocessor */
 };
@@ -36,7 +37,12 @@ static bool take_sample(const pf_projection *warp, double x, double y, sample *t
         return true;
     }
     const int taps = pf_sampler_taps(warp->sampler);
-    return fabsf(s.ux * s.vy - s.uy * s.vx) <= (float)(3 * taps * taps);
+    return fabsf(s.ux * s.vy - s.uy * s.vx) <= (float)((pf_is_affine(warp) ? 2 : 12) + taps * taps);
+}
+
+static double grid_line(int64_t start, int64_t stop, int index, int count) {
+    const double share = count == 1 ? 0.5 : 0.05 + 0.9 * index / (count - 1);
+    return (double)start + (double)(stop - start) * share;
 }
 
 static int take_samples(const pf_job *job, sample *samples) {
@@ -46,10 +52,8 @@ static int take_samples(const pf_job *job, sample *samples) {
     int count = 0;
     for (int i = 0; i < side; i++)
         for (int j = 0; j < side; j++)
-            count += take_sample(
-                warp, (double)box.left + (double)(box.right - box.left) * (i + 0.5) / side,
-                (double)box.top + (double)(box.bottom - box.top) * (j + 0.5) / side,
-                &samples[count]);
+            count += take_sample(warp, grid_line(box.left, box.right, i, side),
+                                 grid_line(box.top, box.bottom, j, side), &samples[count]);
     return count;
 }
 
@@ -120,7 +124,8 @@ pf_gpu_warp_tiles pf_gpu_choose_warp_tiles(const pf_gpu_kernel *kernel, pf_gpu_p
     const int64_t most = pf_min(most_bytes, MOST_BYTES);
     const int64_t ample = pf_min(most, AMPLE_BYTES);
     const pf_slopes slopes = count ? samples[count / 2].slopes : (pf_slopes){1, 0, 0, 1};
-    pf_gpu_warp_tiles tiles = {.width = (int)pf_min(64, kernel->threads), .height = 64};
+    pf_gpu_warp_tiles tiles = {.width = (int)pf_min(LONGEST_SIDE, kernel->threads),
+                               .height = LONGEST_SIDE};
     choose_pitch(&slopes, format, &tiles);
     for (;; halve(&tiles, &slopes)) {
         const int pixels = tiles.width * tiles.height;
@@ -137,8 +142,6 @@ pf_gpu_warp_tiles pf_gpu_choose_warp_tiles(const pf_gpu_kernel *kernel, pf_gpu_p
             break;
     }
     if (!pf_is_affine(warp))
-        tiles.room_bytes = pf_min(most, tiles.room_bytes * 3 / 2);
-    tiles.stack = (int)pf_min(pf_max(count_tiles(job, &tiles) / (4 * full), 1), 8);
-    tiles.stack = (int)pf_min(tiles.stack, kernel->threads);
+        tiles.room_bytes = pf_min(most, tiles.room_bytes * 9 / 8);
     return tiles;
 }

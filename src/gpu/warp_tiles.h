@@ -15,7 +15,6 @@ typedef struct pf_gpu_patch_format {
 
 typedef struct pf_gpu_warp_tiles {
     int width, height; /* powers of two; no wider than a block has threads */
-    int stack;         /* tiles of a block */
     /* A patch's pitch is `pitch_rest` more than a multiple of `pitch_unit`, a power of two. */
     int pitch_unit, pitch_rest;
     int64_t room_bytes;

@@ -8,6 +8,7 @@
 #define pf_least fmin
 #define pf_most fmax
 #define pf_magnitude fabs
+#define pf_multiply_add fma
 #define pf_root quick_sqrt
 #define pf_reciprocal quick_reciprocal
 #define pf_log2 quick_log2
@@ -18,6 +19,7 @@
 
 #define PF_FOOTPRINT_FUNCTION static inline __attribute__((always_inline))
 #define pf_magnitude fabsf
+#define pf_multiply_add(a, b, c) ((a) * (b) + (c))
 #define pf_root sqrtf
 #define pf_reciprocal(value) (1 / (value))
 
@@ -77,11 +79,15 @@ PF_FOOTPRINT_FUNCTION float pf_tame(float slope) {
 PF_FOOTPRINT_FUNCTION pf_slopes pf_slopes_at(const float *inverse, float u, float v,
                                              float nearness) {
     pf_slopes slopes;
-    slopes.ux = pf_tame((inverse[0] - u * inverse[6]) * nearness);
-    slopes.uy = pf_tame((inverse[1] - u * inverse[7]) * nearness);
-    slopes.vx = pf_tame((inverse[3] - v * inverse[6]) * nearness);
-    slopes.vy = pf_tame((inverse[4] - v * inverse[7]) * nearness);
+    slopes.ux = pf_tame(pf_multiply_add(-u, inverse[6], inverse[0]) * nearness);
+    slopes.uy = pf_tame(pf_multiply_add(-u, inverse[7], inverse[1]) * nearness);
+    slopes.vx = pf_tame(pf_multiply_add(-v, inverse[6], inverse[3]) * nearness);
+    slopes.vy = pf_tame(pf_multiply_add(-v, inverse[7], inverse[4]) * nearness);
     return slopes;
+}
+
+PF_FOOTPRINT_FUNCTION float pf_squares(float a, float b) {
+    return pf_multiply_add(a, a, b * b);
 }
 
 PF_FOOTPRINT_FUNCTION float pf_texel(int level) {
@@ -90,7 +96,7 @@ PF_FOOTPRINT_FUNCTION float pf_texel(int level) {
 
 /* The pyramid has the levels from `first` to `last`. */
 PF_FOOTPRINT_FUNCTION pf_footprint pf_trilinear_footprint(pf_slopes s, int first, int last) {
-    const float longer = pf_most(s.ux * s.ux + s.vx * s.vx, s.uy * s.uy + s.vy * s.vy);
+    const float longer = pf_most(pf_squares(s.ux, s.vx), pf_squares(s.uy, s.vy));
     const float detail = pf_least(pf_most(0.5f * pf_log2(longer), (float)first), (float)last);
     const pf_footprint footprint = {(int)detail, 1, 1, detail - (float)(int)detail, 0, 0, 0, 0};
     return footprint;
@@ -105,16 +111,16 @@ PF_FOOTPRINT_FUNCTION int pf_probe_count(float texels) {
  * level is the finest at which the probes suffice, so it is 1.5 to 3 texels across: one texel
  * across would blur as much again as the pixel itself. */
 PF_FOOTPRINT_FUNCTION pf_footprint pf_anisotropic_footprint(pf_slopes s, int first, int last) {
-    const float a = s.ux * s.ux + s.uy * s.uy, c = s.vx * s.vx + s.vy * s.vy;
+    const float a = pf_squares(s.ux, s.uy), c = pf_squares(s.vx, s.vy);
     const float mean = pf_most(0.5f * (a + c), 0x1p-60f), per_mean = pf_reciprocal(mean);
     const float b = (s.ux * s.vx + s.uy * s.vy) * per_mean, half_gap = 0.5f * (a - c) * per_mean;
-    const float major = pf_root(mean * (1 + pf_root(half_gap * half_gap + b * b)));
+    const float major = pf_root(mean * (1 + pf_root(pf_squares(half_gap, b))));
     const float minor = pf_magnitude(s.ux * s.vy - s.uy * s.vx) * pf_reciprocal(major);
 
     /* The lean lays a square along the source's rows, where rounding would else turn it. */
     const float lean = half_gap + 0x1p-9f;
-    const float larger = pf_magnitude(lean) + pf_root(lean * lean + b * b) + 0x1p-40f;
-    const float to_unit = pf_reciprocal(pf_root(larger * larger + b * b));
+    const float larger = pf_magnitude(lean) + pf_root(pf_squares(lean, b)) + 0x1p-40f;
+    const float to_unit = pf_reciprocal(pf_root(pf_squares(larger, b)));
     const float u = (lean >= 0 ? larger : b) * to_unit, v = (lean >= 0 ? b : larger) * to_unit;
 
     const float need = pf_most(major * (1 / (PF_MOST_ALONG + PF_PROBE_SLACK)),

@@ -167,9 +167,9 @@ static double wanted_texel(pf_sampler sampler, const double s[4], double *longes
                 shortest / (PF_MOST_ACROSS + PF_PROBE_SLACK));
 }
 
-/* Bounds wanted_texel() and its `longest` over the output. Slopes times the third coordinate are
+/* Bounds wanted_texel() and its `longest` over a box. Slopes times the third coordinate are
  * linear in the source position, and the area that a pixel covers falls with its cube. */
-static void bound_texels(const pf_projection *warp, double texels[2], double *longest) {
+static void bound_texels(const pf_projection *warp, pf_box box, double texels[2], double *longest) {
     const double *m = warp->inverse;
     if (pf_is_affine(warp)) {
         texels[0] = texels[1] =
@@ -177,7 +177,7 @@ static void bound_texels(const pf_projection *warp, double texels[2], double *lo
         return;
     }
     point corners[4];
-    project_corners(m, whole_output(warp), 0.5, corners);
+    project_corners(m, box, 0.5, corners);
     double least_w = INFINITY, most_w = 0, stretch = 0, texel = 0, unused[9];
     for (const point *at = corners; at < corners + 4; at++) {
         const double u = at->u / at->w, v = at->v / at->w;
@@ -194,10 +194,16 @@ static void bound_texels(const pf_projection *warp, double texels[2], double *lo
     *longest = least_w > 0 ? stretch / least_w : INFINITY;
     if (warp->sampler == PF_SAMPLER_TRILINEAR)
         return;
-    texels[0] /= sqrt((PF_MOST_ALONG + PF_PROBE_SLACK) * (PF_MOST_ACROSS + PF_PROBE_SLACK));
+    texels[0] /= sqrt((double)(PF_MOST_ALONG + PF_PROBE_SLACK) * (PF_MOST_ACROSS + PF_PROBE_SLACK));
     if (least_w > 0)
         texels[1] = fmax(*longest / (PF_MOST_ALONG + PF_PROBE_SLACK),
                          sqrt(area / pow(least_w, 3)) / (PF_MOST_ACROSS + PF_PROBE_SLACK));
+}
+
+bool pf_projection_enlarges(const pf_projection *warp, pf_box part) {
+    double texels[2], longest;
+    bound_texels(warp, part, texels, &longest);
+    return longest <= 1 - PF_PROBE_SLACK;
 }
 
 bool pf_projection_simplify(pf_projection *warp) {
@@ -207,7 +213,7 @@ bool pf_projection_simplify(pf_projection *warp) {
     if (!pf_has_footprints(warp))
         return is_exact;
     double texels[2], longest;
-    bound_texels(warp, texels, &longest);
+    bound_texels(warp, whole_output(warp), texels, &longest);
     const bool blends = warp->sampler == PF_SAMPLER_TRILINEAR;
     if (blends ? texels[1] <= 1 + NEGLIGIBLE : longest <= 1 + PF_PROBE_SLACK) {
         warp->sampler = PF_SAMPLER_BILINEAR;

@@ -57,6 +57,9 @@ typedef struct pf_box {
     int64_t left, right, top, bottom;
 } pf_box;
 
+/* True only if every pixel of that part of the output clearly takes one probe of level 0. */
+bool pf_projection_enlarges(const pf_projection *warp, pf_box part);
+
 /* What that part of the output may read of a level; never empty. Unless NULL, `is_seen` tells
  * whether it may be anything but background. */
 pf_box pf_projection_needs(const pf_projection *warp, int level, pf_box part, bool *is_seen);

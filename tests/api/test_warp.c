@@ -327,6 +327,53 @@ TEST(on_the_cpu_parts_give_the_bytes_of_the_whole) {
     }
 }
 
+/* The CPU places an affine map's pixels from the corners of cells, which these outputs cross. */
+TEST(on_the_cpu_wide_outputs_keep_the_bounds_in_any_part_and_memory) {
+    const pf_dtype dtypes[] = {PF_UINT8, PF_FLOAT32, PF_UINT16};
+    for (int i = 0; i < case_count(30); i++) {
+        const size_t mark = scratch_mark();
+        rng random = rng_for(__func__, i);
+        const variant v = {dtypes[i % 3], (int)rng_int(&random, 1, 5),
+                           .sampler = (pf_sampler)(i % 5)};
+        warp_case *c = draw_case(&v, i % 2, false, &random);
+        const int64_t width = c->options.width = rng_int(&random, 140, 270);
+        const int64_t height = c->options.height = rng_int(&random, 34, 44);
+        draw_matrix(c, i % 7 == 6, &random);
+        describe_case("case %d: %s, %s", i, pf_sampler_name(v.sampler),
+                      pf_border_name(c->options.border));
+        pf_array *input = wrap(&cpu_target, c->image), *result = warp(input, &c->options);
+        const tensor whole = evaluate(&cpu_target, result);
+        require_warp(whole, c->image, &c->options, NULL);
+
+        const tensor got = tensor_clone(whole, memory_draw(&random), &random);
+        tensor_fill(got, 1);
+        const int64_t xs[] = {0, rng_int(&random, 1, width - 1), width};
+        const int64_t ys[] = {0, rng_int(&random, 1, height - 1), height};
+        for (int k = 0; k < 4; k++)
+            run_on_its_needs(input, plan_of(result), c->image, got,
+                             &(pf_region){{ys[k / 2], xs[k % 2], 0},
+                                          {ys[k / 2 + 1], xs[k % 2 + 1], v.channels}});
+        require_guards(got);
+        require_same_bytes(got, whole);
+        scratch_release(mark);
+    }
+}
+
+/* Such a pixel's probes lie at opposite ends of the source. */
+TEST(a_footprint_may_cross_the_seam_of_a_repeated_image) {
+    rng random = rng_for(__func__, 0);
+    const tensor image = tensor_dense_noise(PF_UINT8, SHAPE(24, 4000, 3), 0, 255, &random);
+    const double matrix[] = {0.05, 0.05, 3.3, -0.6, 0.6, 7.7, 0, 0, 1};
+    const pf_warp_options options = {.struct_size = sizeof options,
+                                     .matrix = matrix,
+                                     .matrix_count = 9,
+                                     .width = 32,
+                                     .height = 16,
+                                     .border = PF_BORDER_REPEAT};
+    FOR_EACH_TARGET (on)
+        require_warp(evaluate(on, warp(wrap(on, image), &options)), image, &options, NULL);
+}
+
 TEST(pieces_keep_the_bounds_on_every_device) {
     const variant v = {PF_UINT8, 3, .sampler = PF_SAMPLER_BILINEAR};
     for (int i = 0; i < case_count(8); i++) {
@@ -345,12 +392,33 @@ TEST(pieces_keep_the_bounds_on_every_device) {
     }
 }
 
+/* Tiles of each kind have their own short cut: sky, beside the source, shrunk, and enlarged. */
+TEST(a_floor_keeps_the_bounds_from_the_horizon_to_the_foreground) {
+    rng random = rng_for(__func__, 0);
+    const tensor image = tensor_dense_noise(PF_UINT8, SHAPE(128, 128, 3), 0, 255, &random);
+    const double matrix[] = {40, -144, 16592.5, 0, -40.3, 7000, 0, -1, 133}, background = 99;
+    for (int i = 0; i < 2; i++) {
+        const pf_warp_options options = {.struct_size = sizeof options,
+                                         .matrix = matrix,
+                                         .matrix_count = 9,
+                                         .width = 288,
+                                         .height = 224,
+                                         .sampler =
+                                             i ? PF_SAMPLER_TRILINEAR : PF_SAMPLER_ANISOTROPIC,
+                                         .background = &background,
+                                         .background_count = 1};
+        describe_case("%s", pf_sampler_name(options.sampler));
+        FOR_EACH_TARGET (on)
+            require_warp(evaluate(on, warp(wrap(on, image), &options)), image, &options, NULL);
+    }
+}
+
 /* The root mean square difference from the mean of 8 x 8 points in each pixel. */
 static double error_on_the_ground(const target *on, tensor board, pf_sampler sampler) {
     enum { WIDTH = 96, HEIGHT = 64, HORIZON = 12, POINTS = 8 };
     /* Row v of the board is 5000 / (612 - v) below the horizon. */
     const double matrix[] = {
-        -50, WIDTH / 2, 50 * 256 - 612 * WIDTH / 2, 0, HORIZON, -5000 - 612 * HORIZON, 0, 1, -612};
+        -50, WIDTH / 2.0, 50 * 256 - 306 * WIDTH, 0, HORIZON, -5000 - 612 * HORIZON, 0, 1, -612};
     const pf_warp_options options = {.struct_size = sizeof options,
                                      .matrix = matrix,
                                      .matrix_count = 9,
@@ -400,7 +468,10 @@ int main(void) {
         ENTRY(programs_fuse_on_both_sides),
         ENTRY(the_sampler_point_picks_the_same_pixels_on_every_device),
         ENTRY(on_the_cpu_parts_give_the_bytes_of_the_whole),
+        ENTRY(on_the_cpu_wide_outputs_keep_the_bounds_in_any_part_and_memory),
+        ENTRY(a_footprint_may_cross_the_seam_of_a_repeated_image),
         ENTRY(pieces_keep_the_bounds_on_every_device),
+        ENTRY(a_floor_keeps_the_bounds_from_the_horizon_to_the_foreground),
         ENTRY(on_a_receding_checkerboard_each_sampler_improves_on_the_last),
     };
     return RUN_TESTS(tests);

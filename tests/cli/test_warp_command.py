@@ -163,9 +163,11 @@ def test_a_folder():
     assert load("out/b.jpg").shape == (64, 48, 3)
 
 
-def test_explain_writes_nothing():
+def test_explain_and_emit_write_nothing():
     words = ["warp", save("in.png", IMAGE), "--rotate", 7, "--sampler", "cubic"]
     assert b"cubic" in run(*words, "--explain").stdout
+    assert b"__global__" in run(*words, "--emit", "cuda", "-o", "out.png").stdout
+    assert b"__kernel" in run(*words, "--emit", "opencl").stdout
     assert os.listdir() == ["in.png"]
 
 

@@ -5,7 +5,7 @@
  *   load_pairs        lane i holds the 8 bytes at offsets[i * step], and those at the next offset
  *   load_quads        lane i holds the 16 bytes at offsets[4 * i]
  *   store_lane        stores one of them
- *   pick_bytes        the bytes of each lane at the given places, and 0 for -1
+ *   pick_bytes        the bytes of each lane at the given places, and 0 for 255
  *   zip_half          the elements of half of each of two lanes, in turn
  *   unzip_half        the even or the odd 4-byte elements of two lanes
  *   nearest_levels    rounds floats, for narrowing to saturate; NaN then gives 0
@@ -15,7 +15,7 @@
 
 #include "cpu/simd/wide.h"
 
-typedef int8_t byte_places __attribute__((vector_size(16)));
+typedef uint8_t byte_places __attribute__((vector_size(16)));
 
 #ifdef __aarch64__
 #include "cpu/arm/taps.h"
@@ -37,29 +37,23 @@ PF_INLINE void store_by_lanes(char *to, const wide_int *vectors, int count, ptrd
         store_lane(to + i * step, vectors[i % count], i / count);
 }
 
-/* Byte i of each lane becomes its byte number place(i, ...), or 0 if that is negative. */
-#define PICK_4(place, i, ...)                                                                      \
-    place(i, __VA_ARGS__), place((i) + 1, __VA_ARGS__), place((i) + 2, __VA_ARGS__),               \
-        place((i) + 3, __VA_ARGS__)
-#define PICK(vector, place, ...)                                                                   \
-    pick_bytes(vector,                                                                             \
-               (byte_places){PICK_4(place, 0, __VA_ARGS__), PICK_4(place, 4, __VA_ARGS__),         \
-                             PICK_4(place, 8, __VA_ARGS__), PICK_4(place, 12, __VA_ARGS__)})
+#define EACH_BYTE ((byte_places){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
 
-/* One element of `size` bytes out of every 4 bytes. */
-PF_INLINE int8_t widened(int i, int element, int size) {
-    return (int8_t)(i % 4 < size ? i / 4 * 4 + element * size + i % 4 : -1);
+/* Keeps one of every 4 bytes, as the lowest. */
+PF_INLINE wide_int widen_byte(wide_int lanes, uint8_t byte) {
+    return pick_bytes(lanes, (EACH_BYTE + byte) | (byte_places)(EACH_BYTE % 4 != 0));
 }
 
 /* Four pixels, from four elements of each channel. */
-PF_INLINE int8_t interleaved(int i, int channels, int size) {
-    const int element = i / size;
-    return (int8_t)((element % channels * 4 + element / channels) * size + i % size);
+PF_INLINE wide_int mingle(wide_int lanes, uint8_t channels, uint8_t size) {
+    const byte_places element = EACH_BYTE / size;
+    return pick_bytes(lanes,
+                      (element % channels * 4 + element / channels) * size + EACH_BYTE % size);
 }
 
-/* Two pixels of `bytes`, from 8 each. */
-PF_INLINE int8_t closed_up(int i, int bytes) {
-    return (int8_t)(i < bytes ? i : i - bytes + 8);
+/* Two pixels of 6 bytes, from 8 each. */
+PF_INLINE wide_int close_up(wide_int lanes) {
+    return pick_bytes(lanes, (byte_places){0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13});
 }
 
 /* Of 4 x 4 floats, in each lane. */
@@ -99,7 +93,7 @@ PF_INLINE wide_float element_of(const wide_int v[4], int index, int size) {
     const wrapping_sum levels = element == 0 ? group & ((1U << 8 * size) - 1)
                                 : element == 4 / size - 1
                                     ? group >> (32 - 8 * size)
-                                    : (wrapping_sum)PICK((wide_int)group, widened, element, size);
+                                    : (wrapping_sum)widen_byte((wide_int)group, (uint8_t)element);
     return __builtin_convertvector((wide_sum)levels, wide_float);
 }
 
@@ -120,8 +114,8 @@ PF_INLINE void add_taps(wide_float *sums, const char *row, const int32_t *offset
 PF_INLINE void store_interleaved(char *to, wide_int v[4], int count, int bytes) {
     if (count == 2) {
         const wide_int low = zip_half(v[0], v[1], 0, 4), high = zip_half(v[0], v[1], 1, 4);
-        v[0] = bytes == 8 ? low : PICK(low, closed_up, bytes);
-        v[1] = bytes == 8 ? high : PICK(high, closed_up, bytes);
+        v[0] = bytes == 8 ? low : close_up(low);
+        v[1] = bytes == 8 ? high : close_up(high);
     } else if (count > 2) {
         transpose_lanes(v);
         count = 4;
@@ -136,7 +130,7 @@ PF_INLINE char *store_pixels(char *to, const wide_float *sums, int channels, pf_
         UNROLLED for (int c = 0; c < 4; c += 2) v[c] = narrow_to_words(
             nearest_levels(sums[c % channels]), nearest_levels(sums[(c + 1) % channels]));
         v[0] = narrow_to_bytes(v[0], v[2]);
-        v[0] = channels == 1 ? v[0] : PICK(v[0], interleaved, channels, 1);
+        v[0] = channels == 1 ? v[0] : mingle(v[0], (uint8_t)channels, 1);
         store_interleaved(to, v, 1, channels);
         return to + (ptrdiff_t)PIXELS * channels;
     }
@@ -144,7 +138,7 @@ PF_INLINE char *store_pixels(char *to, const wide_float *sums, int channels, pf_
         UNROLLED for (int c = 0; c < 4; c += 2) {
             const wide_int words = narrow_to_unsigned_words(
                 nearest_levels(sums[c % channels]), nearest_levels(sums[(c + 1) % channels]));
-            v[c / 2] = channels == 1 ? words : PICK(words, interleaved, 2, 2);
+            v[c / 2] = channels == 1 ? words : mingle(words, 2, 2);
         }
         store_interleaved(to, v, (channels + 1) / 2, 2 * channels);
         return to + (ptrdiff_t)PIXELS * channels * 2;

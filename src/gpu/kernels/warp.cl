@@ -1,6 +1,6 @@
-/* A warp, with any sampler. A block takes some tiles above each other, and one thread plans each:
- * it finds the anchor at the tile's middle, and the patches around that. The block fills those, and
- * samples them. Neighbouring threads take neighbouring pixels, and walk down the tile.
+/* A warp, with any sampler. A block takes tiles that lie far apart, and one thread plans each: it
+ * finds the anchor at the tile's middle, and the patches around that. The block then fills and
+ * samples one tile's after another. Neighbouring threads take neighbouring pixels, and walk down.
  *
  * Patches are only a short cut. Where they do not fit, near a horizon, or for a pixel that wants
  * another level than its tile's middle, pixels are sampled directly. */
@@ -12,8 +12,17 @@
 /* How a tile is computed. */
 enum { DIRECTLY, AS_BACKGROUND, FROM_PATCHES, FROM_PATCHES_AT_AN_EDGE };
 
+/* Output pixels, x first. */
 typedef struct {
+    int start[2], stop[2], middle[2];
+} Tile;
+
+typedef struct {
+    i64 image, plane, channel;
+    Tile tile;
     int manner;
+    int is_quick;           /* whether the patches serve every pixel, with the middle's footprint */
+    pf_footprint footprint; /* the middle's */
     float m[8];
     Edges edges;
     Patch patches[PATCHES];
@@ -21,11 +30,6 @@ typedef struct {
 
 typedef char plan_fits[sizeof(Plan) <= PLAN_BYTES ? 1 : -1];
 typedef char level_fits[sizeof(Level) <= LEVEL_BYTES ? 1 : -1];
-
-/* Output pixels, x first. */
-typedef struct {
-    int start[2], stop[2], middle[2];
-} Tile;
 
 INLINE Tile find_tile(const Arguments *a, int column, int row) {
     const int left = a->x_start + (column << a->tile_shift), top = a->y_start + row * a->tile_rows;
@@ -65,6 +69,7 @@ INLINE int plan_patch(const Arguments *a, const Anchor *anchor, int level, const
         (patch->size[U] - a->pitch_rest + a->pitch_unit - 1 & -a->pitch_unit) + a->pitch_rest;
     patch->offset = *used;
     const int pixel_bytes = (int)(is_packed(a, level) ? sizeof(Texel) : sizeof(Pixel));
+    patch->bias = (u32)*used - float_bits(ROUNDER) * (u32)((patch->pitch + 1) * pixel_bytes);
     *used += patch->pitch * patch->size[V] * pixel_bytes + 15 & -16;
     if (*used > a->room_bytes)
         return DIRECTLY;
@@ -72,9 +77,56 @@ INLINE int plan_patch(const Arguments *a, const Anchor *anchor, int level, const
     return is_inside ? FROM_PATCHES : FROM_PATCHES_AT_AN_EDGE;
 }
 
-INLINE Plan plan_tile(const Arguments *a, Tile tile) {
+/* The least and the greatest ways from the anchor to a tile's pixels, and at least the longest
+ * stretch of any. NaN is kept, and makes a patch too long. */
+typedef struct {
+    float low[2], high[2], stretch;
+} Extent;
+
+/* Slopes times the divisor are linear in the position, so the corners bound them too. */
+INLINE Extent find_extent(const float *m, Tile tile) {
+    Extent extent = {{0, 0}, {0, 0}, 0};
+    float nearest = 1, way[2];
+    EACH (corner, 4) {
+        const int x = corner % 2 ? tile.stop[0] - 1 : tile.start[0];
+        const int y = corner / 2 ? tile.stop[1] - 1 : tile.start[1];
+        nearest = fmax(nearest,
+                       find_way(m, (float)(x - tile.middle[0]), (float)(y - tile.middle[1]), way));
+        EACH (axis, 2) {
+            extent.low[axis] = way[axis] > extent.low[axis] ? extent.low[axis] : way[axis];
+            extent.high[axis] = way[axis] < extent.high[axis] ? extent.high[axis] : way[axis];
+        }
+        extent.stretch = fmax(extent.stretch, longest_stretch(pf_slopes_at(m, way[U], way[V], 1)));
+    }
+    extent.stretch *= nearest;
+    return extent;
+}
+
+/* With any footprint that the tile's pixels may have. */
+INLINE bool may_see_source(const Arguments *a, const Edges *edges, const Extent *extent) {
+    const float reach = fma(2.0f, extent->stretch, pf_texel(a->first_level));
+    bool is_outside = false;
+    EACH (axis, 2)
+        is_outside |= extent->high[axis] + reach < edges->low[axis] ||
+                      extent->low[axis] - reach > edges->high[axis];
+    return !is_outside || a->border != PF_FOLD_BACKGROUND;
+}
+
+INLINE Plan plan_tile(const Arguments *a, i64 index) {
+    Plan plan = {0};
+    plan.channel = SPLITS_CHANNELS ? take_digit(&index, a->channel_groups) * CHANNELS : 0;
+    const int column = (int)take_digit(&index, a->across);
+    int row = (int)index;
+    if (index >= a->down) {
+        row = (int)take_digit(&index, a->down);
+        plan.plane = take_digit(&index, a->planes);
+        plan.image = index;
+    }
+    /* Each row begins somewhere else, so that no block has only corners, which cost less. */
+    const u32 turn = (u32)row * 0x9e3779b1 >> 16;
+    const Tile tile = plan.tile = find_tile(a, (int)((column + turn) % (u32)a->across), row);
     const Anchor anchor = find_anchor(a, tile.middle[0], tile.middle[1]);
-    Plan plan = {DIRECTLY};
+    plan.manner = DIRECTLY;
     EACH (i, 8)
         plan.m[i] = i % 3 == 2 ? 0 : anchor.m[i];
     EACH (i, PATCHES)
@@ -82,21 +134,18 @@ INLINE Plan plan_tile(const Arguments *a, Tile tile) {
     plan.edges = find_edges(a, &anchor);
     const float tilt = fabs(plan.m[6]) * (float)(tile.middle[0] - tile.start[0]) +
                        fabs(plan.m[7]) * (float)(tile.middle[1] - tile.start[1]);
-    if (!anchor.in_front || !(tilt < 0.25f))
+    if (!(tilt < 0.25f))
+        return plan;
+    plan.manner = AS_BACKGROUND;
+    if (!anchor.in_front)
         return plan;
 
-    float low[] = {0, 0}, high[] = {0, 0}, way[2];
-    const pf_footprint f = find_footprint(a, plan.m, low, 1);
-    EACH (corner, 4) {
-        const int x = corner % 2 ? tile.stop[0] - 1 : tile.start[0];
-        const int y = corner / 2 ? tile.stop[1] - 1 : tile.start[1];
-        find_way(plan.m, (float)(x - tile.middle[0]), (float)(y - tile.middle[1]), way);
-        EACH (axis, 2) {
-            /* NaN is kept, and makes the patch too long. */
-            low[axis] = way[axis] > low[axis] ? low[axis] : way[axis];
-            high[axis] = way[axis] < high[axis] ? high[axis] : way[axis];
-        }
-    }
+    const float here[] = {0, 0};
+    const pf_footprint f = plan.footprint = find_footprint(a, plan.m, here, 1);
+    Extent extent = find_extent(plan.m, tile);
+    if (FOOTPRINTS && PERSPECTIVE && !may_see_source(a, &plan.edges, &extent))
+        return plan;
+    float *low = extent.low, *high = extent.high;
     EACH (axis, PROBES ? 2 : 0) {
         /* Footprints grow towards the horizon. */
         const float spread =
@@ -112,14 +161,21 @@ INLINE Plan plan_tile(const Arguments *a, Tile tile) {
         plan.manner = next == plan.manner ? next : FROM_PATCHES_AT_AN_EDGE;
     }
     /* Other footprints than the middle's may reach the source. */
-    if (FOOTPRINTS && PERSPECTIVE && plan.manner != DIRECTLY)
+    if (FOOTPRINTS && PERSPECTIVE && plan.manner == AS_BACKGROUND)
         plan.manner = FROM_PATCHES_AT_AN_EDGE;
+    const bool is_even = !FOOTPRINTS || !PERSPECTIVE || (extent.stretch <= 1 && f.level == 0);
+    const bool has_patches =
+        plan.patches[0].level >= 0 && (f.blend == 0 || plan.patches[PATCHES - 1].level >= 0);
+    /* Rounded bytes of the background are exact anyway. */
+    plan.is_quick = is_even && has_patches && (PACKED || plan.manner == FROM_PATCHES);
     return plan;
 }
 
-/* Whether the patch has every tap of the footprint's probes of that level, around `centre`. */
-INLINE bool patch_serves(const Patch *patch, int level, pf_footprint f, const float *centre) {
+/* Whether the patch has every tap of the footprint's probes of that level, at that way. */
+INLINE bool patch_serves(const Patch *patch, int level, pf_footprint f, const float *way) {
     bool serves = patch->level == level;
+    float centre[2];
+    place_in_patch(patch, way, centre);
     EACH (axis, PERSPECTIVE && PROBES ? 2 : 0) {
         const float spread = probe_spread(f, axis) * patch->scales[axis];
         serves &= centre[axis] - spread > LEEWAY / 2 - 0.5f &&
@@ -128,29 +184,33 @@ INLINE bool patch_serves(const Patch *patch, int level, pf_footprint f, const fl
     return serves;
 }
 
+/* For `count` pixels with one footprint, which the patches serve. */
+INLINE void sample_footprints(const Arguments *a, const Plan *plan, SHARED const u8 *room,
+                              pf_footprint f, const float *ways, int count, Pixel *pixels) {
+    EACH (i, count)
+        pixels[i] = no_pixel();
+    EACH (next, PATCHES) {
+        if (!next || f.blend > 0)
+            add_probes(a, &plan->patches[next], room, f, ways, count, next, pixels);
+    }
+}
+
 /* Samples the pixel (dx, dy) from the anchor, if the patches can. */
 INLINE bool sample_patches(const Arguments *a, const Plan *plan, SHARED const u8 *room, float dx,
                            float dy, Pixel *pixel) {
-    float way[2], centres[PATCHES][2];
+    float way[2];
     const float nearness = find_way(plan->m, dx, dy, way);
-    const pf_footprint f = find_footprint(a, plan->m, way, nearness);
+    const pf_footprint f =
+        FOOTPRINTS && !PERSPECTIVE ? plan->footprint : find_footprint(a, plan->m, way, nearness);
     if (plan->manner == FROM_PATCHES_AT_AN_EDGE && !sees_source(a, &plan->edges, way, f)) {
         *pixel = background(a);
         return true;
     }
-    EACH (next, PATCHES) {
-        const Patch *patch = &plan->patches[next];
-        EACH (axis, 2)
-            centres[next][axis] = fma(way[axis], patch->scales[axis], patch->origin[axis]);
-        if (FOOTPRINTS && (!next || f.blend > 0) &&
-            !patch_serves(patch, f.level + next, f, centres[next]))
+    EACH (next, FOOTPRINTS ? PATCHES : 0) {
+        if ((!next || f.blend > 0) && !patch_serves(&plan->patches[next], f.level + next, f, way))
             return false;
     }
-    *pixel = no_pixel();
-    EACH (next, PATCHES) {
-        if (!next || f.blend > 0)
-            add_probes(a, &plan->patches[next], room, f, centres[next], next, pixel);
-    }
+    sample_footprints(a, plan, room, f, way, 1, pixel);
     return true;
 }
 
@@ -170,48 +230,84 @@ INLINE Column find_column(const Arguments *a, const Source *source, Tile tile) {
     return column;
 }
 
-/* For the samplers with one probe, whose patch serves all of the tile. */
-INLINE void sample_tile_quickly(const Arguments *a, const Plan *plan, SHARED const u8 *room,
-                                Tile tile, Column column) {
+/* Samples and stores `count` pixels of a column, and moves down. */
+#if FOOTPRINTS && !PERSPECTIVE
+INLINE void sample_quickly(const Arguments *a, const Plan *plan, SHARED const u8 *room, float dx,
+                           float *dy, int count, Column *column) {
+    float ways[2 * ROWS];
+    EACH (i, count) {
+        find_way(plan->m, dx, *dy, ways + 2 * i);
+        *dy += (float)column->step;
+    }
+    Pixel pixels[ROWS];
+    sample_footprints(a, plan, room, plan->footprint, ways, count, pixels);
+    EACH (i, count) {
+        store_run(a, column->at, 0, 1, pixels[i].channels);
+        column->at[Y] += column->step;
+    }
+}
+#else
+/* Each takes one probe of level 0. */
+INLINE void sample_quickly(const Arguments *a, const Plan *plan, SHARED const u8 *room, float dx,
+                           float *dy, int count, Column *column) {
     const Patch *patch = &plan->patches[0];
-    const float dx = (float)(column.x - tile.middle[0]), *m = plan->m;
-    float dy = (float)(column.top - tile.middle[1]);
-    _Pragma("unroll 4") for (int y = column.top; y < tile.stop[1]; y += column.step) {
+    const float *m = plan->m;
+#if PACKED
+    u32 bytes[ROWS][CHANNELS];
+#else
+    Pixel pixels[ROWS];
+#endif
+    EACH (i, count) {
         float position[2];
-        find_way(m, dx, dy, position);
+        find_way(m, dx, *dy, position);
         EACH (axis, 2)
             position[axis] =
                 PERSPECTIVE ? position[axis] + patch->origin[axis]
-                            : fma(m[3 * axis + 1], dy, fma(m[3 * axis], dx, patch->origin[axis]));
-        Pixel pixel = no_pixel();
+                            : fma(m[3 * axis + 1], *dy, fma(m[3 * axis], dx, patch->origin[axis]));
+        *dy += (float)column->step;
 #if PACKED
-        u32 bytes[CHANNELS];
-        u64 results[CHANNELS];
-        sample_bytes(patch, room, position, bytes);
-        EACH (c, CHANNELS) {
-            results[c] = bytes[c];
-            pixel.channels[c] = float_from_byte(bytes[c], 0);
-        }
+        sample_bytes(patch, room, position, bytes[i]);
 #else
-        add_probe(patch, room, position, 1, &pixel);
+        pixels[i] = no_pixel();
+        add_probe(patch, room, position, 1, &pixels[i]);
 #endif
-#if STORES_BYTES
-        store_write(a, column.at, 0, 1, results);
-#else
-        store_run(a, column.at, 0, 1, pixel.channels);
-#endif
-        column.at[Y] += column.step;
-        dy += (float)column.step;
     }
+    EACH (i, count) {
+#if STORES_BYTES
+        u64 results[CHANNELS];
+        EACH (c, CHANNELS)
+            results[c] = bytes[i][c];
+        store_write(a, column->at, 0, 1, results);
+#elif PACKED
+        float values[CHANNELS];
+        EACH (c, CHANNELS)
+            values[c] = float_from_byte(bytes[i][c], 0);
+        store_run(a, column->at, 0, 1, values);
+#else
+        store_run(a, column->at, 0, 1, pixels[i].channels);
+#endif
+        column->at[Y] += column->step;
+    }
+}
+#endif
+
+INLINE void sample_tile_quickly(const Arguments *a, const Plan *plan, SHARED const u8 *room,
+                                Tile tile, Column column) {
+    const float dx = (float)(column.x - tile.middle[0]);
+    float dy = (float)(column.top - tile.middle[1]);
+    int left = tile.stop[1] - column.top;
+    NO_UNROLL
+    for (; left > (ROWS - 1) * column.step; left -= ROWS * column.step)
+        sample_quickly(a, plan, room, dx, &dy, ROWS, &column);
+    NO_UNROLL
+    for (; ROWS > 1 && left > 0; left -= column.step)
+        sample_quickly(a, plan, room, dx, &dy, 1, &column);
 }
 
 INLINE void sample_tile(const Arguments *a, const Source *source, const Plan *plan,
                         SHARED const u8 *room, Tile tile) {
     Column column = find_column(a, source, tile);
-    /* Rounded bytes of the background are exact anyway. */
-    const bool is_quick =
-        plan->manner == FROM_PATCHES || (PACKED && plan->manner == FROM_PATCHES_AT_AN_EDGE);
-    if (!FOOTPRINTS && is_quick) {
+    if (plan->is_quick) {
         sample_tile_quickly(a, plan, room, tile, column);
         return;
     }
@@ -225,7 +321,7 @@ INLINE void sample_tile(const Arguments *a, const Source *source, const Plan *pl
     NO_UNROLL
     for (int y = column.top; y < tile.stop[1]; y += column.step, column.at[Y] += column.step) {
         Pixel pixel;
-        if ((PACKED && !FOOTPRINTS) || plan->manner == DIRECTLY ||
+        if ((PACKED && !(FOOTPRINTS && PERSPECTIVE) && !BLENDS) || plan->manner == DIRECTLY ||
             !sample_patches(a, plan, room, (float)(column.x - tile.middle[0]),
                             (float)(y - tile.middle[1]), &pixel))
             pixel = sample_directly(a, source, column.x, y);
@@ -241,34 +337,30 @@ INLINE void run_block(const Arguments *given, i64 block, SHARED u8 *shared) {
 
     SHARED Level *levels = (SHARED Level *)(shared + a->stack * PLAN_BYTES);
     SHARED u8 *room = shared + a->stack * PLAN_BYTES + LEVELS * LEVEL_BYTES;
-    Source source = {{0}, levels};
-    source.at[CHANNEL] = SPLITS_CHANNELS ? take_digit(&block, a->channel_groups) * CHANNELS : 0;
-    const int column = (int)take_digit(&block, a->across);
-    int first_row = (int)block * a->stack;
-    if (block >= a->down) {
-        first_row = (int)take_digit(&block, a->down) * a->stack;
-        source.at[PLANE] = take_digit(&block, a->planes);
-        source.at[IMAGE] = block;
-    }
-    const int count = min(a->stack, a->tiles_down - first_row);
+    const int count = a->stack - (block >= a->full_blocks);
     if (THREAD < count)
-        *(SHARED Plan *)(shared + THREAD * PLAN_BYTES) =
-            plan_tile(a, find_tile(a, column, first_row + THREAD));
+        *(SHARED Plan *)(shared + THREAD * PLAN_BYTES) = plan_tile(a, block + THREAD * a->blocks);
     if (THREAD == THREADS - 1)
-        note_levels(a, source.at, levels);
+        note_levels(a, levels);
 
     NO_UNROLL
     for (int i = 0; i < count; i++) {
         BARRIER();
         SHARED const Plan *planned = (SHARED const Plan *)(shared + i * PLAN_BYTES);
+        const Source source = {
+            {planned->image, planned->plane, 0, 0, SPLITS_CHANNELS ? planned->channel : 0}, levels};
         NO_UNROLL
         for (int next = 0; next < PATCHES; next++) {
             const Patch patch = planned->patches[next];
-            if (patch.level >= 0)
-                fill_patch(a, &source, &patch, room);
+            if (patch.level >= 0) {
+                if (is_first_level(a, patch.level))
+                    fill_patch(a, &source, &patch, true, room);
+                else
+                    fill_patch(a, &source, &patch, false, room);
+            }
         }
         BARRIER();
         const Plan plan = *planned;
-        sample_tile(a, &source, &plan, room, find_tile(a, column, first_row + i));
+        sample_tile(a, &source, &plan, room, plan.tile);
     }
 }

@@ -14,8 +14,9 @@ typedef struct __attribute__((aligned(PIXEL_ALIGNMENT))) {
 
 typedef struct {
     GLOBAL const u8 *memory; /* this and the next two are for later levels */
-    i64 offset, strides[3];  /* along x, y and the channels */
-    int start[2], stop[2];   /* of what may be read */
+    i64 offset, strides[AXES];
+    int start[2], stop[2]; /* of what may be read */
+    int sides[2];
 } Level;
 
 /* What a block's threads share. */
@@ -44,10 +45,9 @@ INLINE Pixel background(const Arguments *a) {
 #define NOTE_LEVEL(i)                                                                              \
     if (i < a->last_level - a->first_level) {                                                      \
         const Level level = {a->level##i##_memory,                                                 \
-                             a->level_offset##i + at[IMAGE] * a->level_images##i +                 \
-                                 at[PLANE] * a->level_planes##i +                                  \
-                                 at[CHANNEL] * a->level_channels##i,                               \
-                             {a->level_columns##i, a->level_rows##i, a->level_channels##i},        \
+                             a->level_offset##i,                                                   \
+                             {a->level_images##i, a->level_planes##i, a->level_rows##i,            \
+                              a->level_columns##i, a->level_channels##i},                          \
                              {(int)a->level_start##i, (int)(a->level_start##i >> 32)},             \
                              {(int)a->level_stop##i, (int)(a->level_stop##i >> 32)}};              \
         levels[i] = level;                                                                         \
@@ -55,7 +55,7 @@ INLINE Pixel background(const Arguments *a) {
 #define NOTE_LEVELS(i, j, k) NOTE_LEVEL(i) NOTE_LEVEL(j) NOTE_LEVEL(k)
 
 /* Arguments cannot be indexed, so the later levels' are copied to a table. */
-INLINE void note_levels(const Arguments *a, const i64 *at, SHARED Level *levels) {
+INLINE void note_levels(const Arguments *a, SHARED Level *levels) {
     /* clang-format off */
 #if LEVELS > 0
     NOTE_LEVELS(0, 1, 2)
@@ -76,14 +76,29 @@ INLINE bool is_first_level(const Arguments *a, int level) {
 
 /* `is_first` is a constant wherever it is passed, so that loads are not kept apart by branches. */
 INLINE Level find_level(const Arguments *a, const Source *source, int level, bool is_first) {
-    if (!is_first)
-        return source->levels[level - a->first_level - 1];
-    const Level first = {0, 0, {0, 0, 0}, {a->left, a->top}, {a->right, a->bottom}};
-    return first;
+    Level found = {0, 0, {0}, {a->left, a->top}, {a->right, a->bottom}};
+    if (!is_first) {
+        found = source->levels[level - a->first_level - 1];
+        found.offset += source->at[IMAGE] * found.strides[IMAGE] +
+                        source->at[PLANE] * found.strides[PLANE] +
+                        source->at[CHANNEL] * found.strides[CHANNEL];
+    }
+    EACH (axis, 2)
+        found.sides[axis] = level_side(a, level, axis);
+    return found;
+}
+
+INLINE Pixel read_later(const Level *level, int x, i64 y) {
+    const i64 offset = level->offset + x * level->strides[X] + y * level->strides[Y];
+    Pixel pixel;
+    EACH (c, CHANNELS)
+        pixel.channels[c] = *(
+            GLOBAL const filtered_value *)(level->memory + (offset + c * level->strides[CHANNEL]));
+    return pixel;
 }
 
 /* Fetches the run that starts at (x, y) of the first level, or only its first pixel. */
-INLINE void fetch_first(const Arguments *a, const Source *source, int x, int y, bool whole,
+INLINE void fetch_first(const Arguments *a, const Source *source, int x, i64 y, bool whole,
                         load_raw *raw) {
     const i64 at[] = {source->at[IMAGE], source->at[PLANE], y, x, source->at[CHANNEL]};
     load_fetch(a, at, 0, whole ? RUN : 1, whole || load_is_inside(0, 1), raw);
@@ -98,25 +113,46 @@ INLINE void compute_first(const Arguments *a, const Source *source, int x, int y
         pixels[i / CHANNELS].channels[i % CHANNELS] = (filtered_value)values[i];
 }
 
-/* Takes the results of pf_fold(). What may not be read is of no use to any pixel. */
+/* A column or row that may be read, and whether the background stands in its place. */
+typedef struct {
+    int index;
+    bool is_outside;
+} Tap;
+
+/* No pixel has any use for what may not be read. */
+INLINE Tap find_tap(const Arguments *a, const Level *level, int axis, int index) {
+    const int folded = pf_fold(index, level->sides[axis], a->border);
+    const Tap tap = {min(max(folded, level->start[axis]), level->stop[axis] - 1), folded < 0};
+    return tap;
+}
+
+INLINE void find_neighbours(const Arguments *a, const Level *level, int axis, int first, int count,
+                            Tap *taps) {
+    EACH (i, count) {
+        taps[i].index = first + i;
+        taps[i].is_outside = false;
+    }
+    if (first < level->start[axis] || first + count > level->stop[axis]) {
+        EACH (i, count)
+            taps[i] = find_tap(a, level, axis, first + i);
+    }
+}
+
 INLINE Pixel read_pixel(const Arguments *a, const Source *source, const Level *level, bool is_first,
-                        int column, int row) {
-    const int x = min(max(column, level->start[U]), level->stop[U] - 1);
-    const int y = min(max(row, level->start[V]), level->stop[V] - 1);
+                        Tap column, Tap row) {
+    const int x = column.index, y = row.index;
     Pixel pixels[RUN];
     if (is_first) {
         load_raw raw;
         fetch_first(a, source, x, y, false, &raw);
         compute_first(a, source, x, y, &raw, pixels);
     } else {
-        const i64 offset = level->offset + x * level->strides[0] + y * level->strides[1];
-        EACH (c, CHANNELS)
-            pixels[0].channels[c] =
-                *(GLOBAL const filtered_value *)(level->memory + (offset + c * level->strides[2]));
+        pixels[0] = read_later(level, x, y);
     }
     const Pixel outside = background(a);
     EACH (c, CHANNELS)
-        pixels[0].channels[c] = (column | row) < 0 ? outside.channels[c] : pixels[0].channels[c];
+        pixels[0].channels[c] =
+            column.is_outside | row.is_outside ? outside.channels[c] : pixels[0].channels[c];
     return pixels[0];
 }
 
@@ -148,23 +184,21 @@ INLINE void add_pixel(Pixel *sum, Pixel pixel, real weight) {
 
 /* Adds a `share` of the probe that lies `past` the spots. */
 INLINE void add_direct_probe(const Arguments *a, const Source *source, const Level *level,
-                             bool is_first, const int *sides, const Spot *spots, const float *past,
-                             real share, Pixel *sum) {
-    int first[2], columns[TAPS];
+                             bool is_first, const Spot *spots, const float *past, real share,
+                             Pixel *sum) {
+    int first[2];
     float t[2];
     EACH (axis, 2) {
         const float position = past[axis] + (TAPS > 1 ? -0.5f : TIE_BREAK), whole = floor(position);
         first[axis] = spots[axis].index + (int)whole - (TAPS - 1) / 2;
         t[axis] = position - whole;
     }
-    EACH (i, TAPS)
-        columns[i] = pf_fold(first[U] + i, sides[U], a->border);
+    Tap columns[TAPS], rows[2];
+    find_neighbours(a, level, U, first[U], TAPS, columns);
     /* Sixteen copies of a load program would take long to compile. */
     NO_UNROLL
     for (int top = 0; top < TAPS; top += 2) {
-        int rows[2];
-        EACH (j, 2)
-            rows[j] = pf_fold(first[V] + top + j, sides[V], a->border);
+        find_neighbours(a, level, V, first[V] + top, TAPS > 1 ? 2 : 1, rows);
         EACH (j, TAPS > 1 ? 2 : 1) {
             const real weight = share * tap_weight(top + j, t[V]);
             EACH (i, TAPS)
@@ -174,11 +208,15 @@ INLINE void add_direct_probe(const Arguments *a, const Source *source, const Lev
     }
 }
 
-/* Gives the position of probe (i, j), where the footprint's middle is at `centre`. */
-INLINE void place_probe(pf_footprint f, const float *centre, const float *scales, int i, int j,
-                        float *position) {
-    const float steps = (float)i - 0.5f * (float)(f.along - 1);
-    const float sidesteps = (float)j - 0.5f * (float)(f.across - 1);
+/* Counts a footprint's probes in one direction, from their middle. There is at least one. */
+#define EACH_PROBE(steps, count)                                                                   \
+    NO_UNROLL                                                                                      \
+    for (float last = 0.5f * (float)(PROBES ? (count)-1 : 0), steps = -last, more = 1; more > 0;   \
+         more = PROBES && steps < last ? 1.0f : 0.0f, steps++)
+
+/* Gives the position of a probe, where the footprint's middle is at `centre`. */
+INLINE void place_probe(pf_footprint f, const float *centre, const float *scales, float steps,
+                        float sidesteps, float *position) {
     EACH (axis, 2) {
         const float along = (axis == U ? f.along_u : f.along_v) * scales[axis];
         const float across = (axis == U ? f.across_u : f.across_v) * scales[axis];
@@ -191,7 +229,8 @@ INLINE void place_probe(pf_footprint f, const float *centre, const float *scales
 INLINE real probe_share(pf_footprint f, bool next) {
     if (BLENDS)
         return next ? (real)f.blend : 1 - (real)f.blend;
-    return PROBES ? 1 / (real)(f.along * f.across) : 1;
+    const float probes = (float)f.along * (float)f.across;
+    return !PROBES ? 1 : PACKED ? quick_reciprocal(probes) : 1 / (real)probes;
 }
 
 INLINE void add_direct_probes(const Arguments *a, const Source *source, const Anchor *anchor,
@@ -199,20 +238,16 @@ INLINE void add_direct_probes(const Arguments *a, const Source *source, const An
     const Level level = find_level(a, source, f.level + next, is_first);
     const real share = probe_share(f, next);
     Spot spots[2];
-    int sides[2];
     float centre[2], scales[2], past[2];
     EACH (axis, 2) {
         spots[axis] = find_spot(a, anchor, f.level + next, axis);
-        sides[axis] = level_side(a, f.level + next, axis);
         scales[axis] = level_scale(a, f.level + next, axis);
         centre[axis] = spots[axis].fraction;
     }
-    NO_UNROLL
-    for (int j = 0; j < f.across; j++) {
-        NO_UNROLL
-        for (int i = 0; i < f.along; i++) {
-            place_probe(f, centre, scales, i, j, past);
-            add_direct_probe(a, source, &level, is_first, sides, spots, past, share, sum);
+    EACH_PROBE(sidesteps, f.across) {
+        EACH_PROBE(steps, f.along) {
+            place_probe(f, centre, scales, steps, sidesteps, past);
+            add_direct_probe(a, source, &level, is_first, spots, past, share, sum);
         }
     }
 }

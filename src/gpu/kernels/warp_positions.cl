@@ -136,6 +136,13 @@ INLINE pf_footprint find_footprint(const Arguments *a, const float *m, const flo
                        : pf_anisotropic_footprint(slopes, a->first_level, a->last_level);
 }
 
+/* The most that the slopes stretch any direction. */
+INLINE float longest_stretch(pf_slopes s) {
+    const float a = pf_squares(s.ux, s.uy), c = pf_squares(s.vx, s.vy);
+    const float gap = quick_sqrt(pf_squares(0.5f * (a - c), fma(s.ux, s.vx, s.uy * s.vy)));
+    return quick_sqrt(fma(0.5f, a + c, gap));
+}
+
 /* How far from a pixel's position its probes lie, in pixels of level 0. */
 INLINE float probe_spread(pf_footprint f, int axis) {
     return 0.5f * fma((float)(f.along - 1), fabs(axis == U ? f.along_u : f.along_v),
