@@ -31,8 +31,8 @@ typedef struct pf_gpu_family {
 
 /* families.c lists them in order of preference. */
 extern const pf_gpu_family pf_gpu_list_mma, pf_gpu_list, pf_gpu_map, pf_gpu_reduce, pf_gpu_nearest,
-    pf_gpu_resample_mma, pf_gpu_resample_exact, pf_gpu_resample_window, pf_gpu_resample, pf_gpu_terrain_steps,
-    pf_gpu_terrain_bands, pf_gpu_warp;
+    pf_gpu_resample_mma, pf_gpu_resample_mma_exact, pf_gpu_resample_exact, pf_gpu_resample_window,
+    pf_gpu_resample, pf_gpu_terrain_steps, pf_gpu_terrain_bands, pf_gpu_warp;
 
 enum {
     PF_GPU_MAX_DEFINES = 32,
@@ -184,8 +184,8 @@ pf_status pf_gpu_add_table(pf_gpu_kernel *kernel, const char *name, const pf_gpu
  *
  *     void load_move(Arguments *a, const i64 *at);
  *
- * The first three are apart so that a kernel can start several fetches before it waits for one. A family whose
- * channels are not on the next axis sets `load.channel_shift` first. For a list, two
+ * The first three are apart so that a kernel can start several fetches before it waits for one. A
+ * family whose channels are not on the next axis sets `load.channel_shift` first. For a list, two
  * more numbers follow the coordinates: the pixel's offset, and its image's stride of channels. */
 void pf_gpu_add_load(pf_gpu_kernel *kernel, const pf_operands *operands, pf_gpu_run run);
 

@@ -1,239 +1,196 @@
 #include "gpu/mma_tables.h"
 
-#include "core/status.h"
-#include "resample/filters.h"
-
 #include <math.h>
 #include <stdlib.h>
 
-enum { OPERAND_BYTES = 512 }; /* 16 for each lane of a warp */
+#include "core/status.h"
 
-typedef struct range {
-    int32_t start, stop;
-} range;
+/* The two scales together undo the 2^-24 of a byte that is read as a float16. */
+#define WEIGHT_SCALE 0x1p12
+#define ONE (INT64_C(1) << 32)
 
-static int64_t tile_count(const pf_weights *weights, int channels) {
-    return pf_divide_up(weights->axis.size * channels, 16);
+enum {
+    OPERAND_BYTES = 512, /* of two operands, 16 sources by 8 outputs each */
+    MAX_STEPS = 1 << 10,
+};
+
+static uint16_t half_weight(const pf_weights *weights, int64_t output, int tap) {
+    return pf_float16_from_double(weights->values[output * weights->taps + tap] * WEIGHT_SCALE);
 }
 
-static range tile_window(const pf_weights *weights, int channels, int64_t tile) {
-    const int64_t last = pf_min((16 * tile + 15) / channels, weights->axis.size - 1);
-    int64_t start, stop;
-    pf_weights_span(weights, 16 * tile / channels, last + 1, &start, &stop);
-    return (range){(int32_t)(start * channels / 16 * 16), (int32_t)(stop * channels)};
+/* A lane holds four sources of one output, in each operand. */
+static uint16_t *weight_in(void *operands, int operand, int64_t output, int64_t source) {
+    const int64_t lane = 4 * output + source % 8 / 2;
+    return (uint16_t *)operands + 8 * lane + 4 * operand + source / 8 * 2 + source % 2;
 }
 
-static int64_t band_count(const pf_weights *weights) {
-    return pf_divide_up(weights->axis.size, 16);
+static int64_t slope_of(const pf_weights *weights) {
+    return llround((weights->axis.stop - weights->axis.start) / (double)weights->axis.size * ONE);
 }
 
-/* A band past the last repeats its rows. */
-static range band_window(const pf_weights *weights, int64_t band) {
-    band = pf_min(band, band_count(weights) - 1);
-    int64_t start, stop;
-    pf_weights_span(weights, 16 * band, pf_min(16 * band + 16, weights->axis.size), &start, &stop);
-    return (range){(int32_t)start, (int32_t)stop};
+static int64_t stop_of(const pf_weights *weights, int64_t output) {
+    return (int64_t)weights->first[output] + weights->count[output];
 }
 
-static int first_step(const pf_weights *weights, int64_t band) {
-    return band_window(weights, band).start / 16;
-}
-
-static int last_step(const pf_weights *weights, int64_t band) {
-    return (band_window(weights, band).stop - 1) / 16;
-}
-
-static pf_status measure_columns(const pf_weights *weights, const void *key, void **table,
-                                 pf_error *error) {
-    const int channels = *(const int *)key;
-    pf_mma_columns *columns = calloc(1, sizeof *columns);
-    int32_t *fixed = malloc((size_t)weights->taps * sizeof *fixed);
-    if (!columns || !fixed) {
-        free(columns);
-        free(fixed);
-        return pf_out_of_memory(error);
-    }
-    for (int64_t tile = 0; tile < tile_count(weights, channels); tile++) {
-        const range window = tile_window(weights, channels, tile);
-        columns->slices =
-            (int)pf_max(columns->slices, pf_divide_up(window.stop - window.start, 32));
-    }
-    /* A weight, with its rounding, fits 16 bits; at 21, a sum of bytes still fits 32. */
-    columns->fraction_bits = (int)pf_min(ilogb(INT16_MAX / (weights->peak * 1.001)), 21);
-    columns->parts = 2;
-    if (weights->axis.match == PF_MATCH_PILLOW) {
-        columns->fraction_bits = PF_PILLOW_BITS;
-        columns->parts = 3;
-    }
-    for (int64_t x = 0; x < weights->axis.size; x++)
-        columns->error =
-            fmax(columns->error, pf_weights_quantize(weights, x, columns->fraction_bits, fixed));
-    free(fixed);
-    *table = columns;
-    return PF_OK;
-}
-
-pf_status pf_mma_measure_columns(const pf_weights *weights, int channels, pf_mma_columns *columns,
-                                 pf_error *error) {
-    static const pf_table_kind kind = {sizeof channels, measure_columns, free};
-    const void *table;
-    PF_TRY(pf_weights_table(weights, &kind, &channels, &table, error));
-    *columns = *(const pf_mma_columns *)table;
-    return PF_OK;
-}
-
-static pf_status measure_rows(const pf_weights *weights, const void *key, void **table,
+static pf_status measure_axis(const pf_weights *weights, const void *key, void **table,
                               pf_error *error) {
     (void)key;
-    pf_mma_rows *rows = calloc(1, sizeof *rows);
-    if (!rows)
+    pf_mma_axis *axis = malloc(sizeof *axis);
+    if (!axis)
         return pf_out_of_memory(error);
-    for (int64_t band = 0, oldest = 0; band < band_count(weights); band++) {
-        const int first = first_step(weights, band);
-        while (last_step(weights, oldest) < first)
-            oldest++;
-        rows->steps = (int)pf_max(rows->steps, last_step(weights, band) - first + 1);
-        rows->live = (int)pf_max(rows->live, band - oldest + 1);
+    *axis = (pf_mma_axis){INT64_MAX, INT64_MIN, slope_of(weights), 0, 0};
+    for (int64_t i = 0; i < weights->axis.size; i++) {
+        axis->start = pf_min(axis->start, (weights->first[i] + 1) * ONE - 1 - i * axis->slope);
+        axis->stop = pf_max(axis->stop, stop_of(weights, i) * ONE - i * axis->slope);
+        double errors[2] = {0, 0};
+        for (int tap = 0; tap < weights->count[i]; tap++) {
+            const double off = pf_float16_to_float(half_weight(weights, i, tap)) / WEIGHT_SCALE -
+                               weights->values[i * weights->taps + tap];
+            errors[off < 0] += fabs(off);
+        }
+        axis->error = fmax(axis->error, fmax(errors[0], errors[1]));
+        axis->errors = fmax(axis->errors, errors[0] + errors[1]);
     }
-    *table = rows;
+    *table = axis;
     return PF_OK;
 }
 
-pf_status pf_mma_measure_rows(const pf_weights *weights, pf_mma_rows *rows, pf_error *error) {
-    static const pf_table_kind kind = {0, measure_rows, free};
+static const void *measured(const pf_weights *weights, const pf_table_kind *kind) {
     const void *table;
-    PF_TRY(pf_weights_table(weights, &kind, NULL, &table, error));
-    *rows = *(const pf_mma_rows *)table;
-    return PF_OK;
+    return pf_weights_table(weights, kind, NULL, &table, NULL) == PF_OK ? table : NULL;
 }
 
-static pf_status measure_strips(const pf_weights *weights, const void *key, void **table,
-                                pf_error *error) {
-    const int channels = ((const int *)key)[0], strip_tiles = ((const int *)key)[1];
-    const int64_t tiles = tile_count(weights, channels);
-    int *spread = calloc(1, sizeof *spread);
-    if (!spread)
+const pf_mma_axis *pf_mma_axis_of(const pf_weights *weights) {
+    static const pf_table_kind kind = {0, measure_axis, free};
+    return measured(weights, &kind);
+}
+
+/* The step after which an output row is complete. */
+static int64_t closing_step(const pf_mma_steps *steps, int64_t y) {
+    return (y / 16 + 1) * steps->count + (y % 16 < 8 ? (steps->count + 1) / 2 : steps->count) - 1;
+}
+
+static int64_t step_start(const pf_mma_steps *steps, int64_t step) {
+    return pf_mma_on_line(steps->origin, steps->slope, step);
+}
+
+/* The first step, from those that add to output row y, that ends after a source row. */
+static int64_t step_of(const pf_mma_steps *steps, int64_t y, int64_t row) {
+    const int64_t ahead = (row + 1 - steps->rows) * ONE - steps->origin;
+    return pf_max(closing_step(steps, y) - steps->count + 1, pf_divide_up(ahead, steps->slope));
+}
+
+/* Places the steps as early as they may be, and finds how many rows they then need. */
+static pf_mma_steps place_steps(const pf_weights *weights, int count) {
+    pf_mma_steps steps = {.count = count,
+                          .origin = INT64_MIN,
+                          .slope = pf_max(16 * slope_of(weights) / count, 1),
+                          .lead = INT32_MAX,
+                          .first = INT32_MAX};
+    /* While steps have no rows, the line is that of their ends. */
+    for (int64_t y = 0; y < weights->axis.size; y++)
+        steps.origin =
+            pf_max(steps.origin, stop_of(weights, y) * ONE - closing_step(&steps, y) * steps.slope);
+    int64_t rows = count > 1 ? pf_divide_up(steps.slope, ONE) : 1;
+    for (int64_t y = 0; y < weights->axis.size; y++) {
+        const int64_t first = step_of(&steps, y, weights->first[y]);
+        const int64_t last =
+            pf_max(step_of(&steps, y, stop_of(weights, y) - 1), (y / 16 + 1) * count);
+        rows = pf_max(rows, step_start(&steps, first) - weights->first[y]);
+        steps.lead = (int)pf_min(steps.lead, 16 * first + 15 - y * count);
+        steps.lag = (int)pf_max(steps.lag, 16 * last - y * count);
+        steps.first = (int)pf_min(steps.first, first);
+    }
+    steps.rows = (int)rows;
+    steps.origin -= rows * ONE;
+    return steps;
+}
+
+static pf_status measure_steps(const pf_weights *weights, const void *key, void **table,
+                               pf_error *error) {
+    (void)key;
+    pf_mma_steps *steps = calloc(1, sizeof *steps);
+    if (!steps)
         return pf_out_of_memory(error);
-    for (int64_t first = 0; first < tiles; first += strip_tiles) {
-        const int64_t last = pf_min(first + strip_tiles, tiles) - 1;
-        *spread = (int)pf_max(*spread, tile_window(weights, channels, last).start -
-                                           tile_window(weights, channels, first).start);
+    const int64_t fewest = pf_max(pf_divide_up(slope_of(weights), ONE), 1);
+    /* An odd count may leave the first half of a band too few rows. */
+    for (int64_t count = fewest; count <= fewest + 1 && count <= MAX_STEPS; count++) {
+        const pf_mma_steps placed = place_steps(weights, (int)count);
+        if (placed.rows <= 16) {
+            *steps = placed;
+            break;
+        }
     }
-    *table = spread;
+    *table = steps;
     return PF_OK;
 }
 
-pf_status pf_mma_measure_strips(const pf_weights *weights, int channels, int strip_tiles,
-                                int *spread, pf_error *error) {
-    const int key[2] = {channels, strip_tiles};
-    static const pf_table_kind kind = {sizeof key, measure_strips, free};
-    const void *table;
-    PF_TRY(pf_weights_table(weights, &kind, key, &table, error));
-    *spread = *(const int *)table;
-    return PF_OK;
+const pf_mma_steps *pf_mma_steps_of(const pf_weights *weights) {
+    static const pf_table_kind kind = {0, measure_steps, free};
+    return measured(weights, &kind);
 }
 
-static pf_status build_tile_bytes(const pf_weights *weights, const int32_t *parameters,
-                                  pf_gpu_bytes *bytes, pf_error *error) {
-    const int64_t tiles = tile_count(weights, parameters[0]);
-    PF_TRY(pf_gpu_allocate_table(bytes, tiles, sizeof(range), error));
-    for (int64_t tile = 0; tile < tiles; tile++)
-        ((range *)bytes->data)[tile] = tile_window(weights, parameters[0], tile);
-    return PF_OK;
-}
-
-/* Where in a 16-row operand the byte `k`, below 32, of a row is. A lane holds four words: of rows
- * lane / 4 and 8 more, in the row's first half and in its second. */
-static int operand_byte(int row, int k) {
-    const int lane = row % 8 * 4 + k % 16 / 4, word = row / 8 + k / 16 * 2;
-    return 16 * lane + 4 * word + k % 4;
-}
-
-/* The operand's row for a tile's output byte: the order in which the vertical product leaves each
- * lane with four neighbouring bytes. */
-static int operand_row(int byte) {
-    return byte / 4 * 2 + byte % 2 + byte % 4 / 2 * 8;
-}
-
-static pf_status build_tile_weights(const pf_weights *weights, const int32_t *parameters,
+static pf_status build_step_weights(const pf_weights *weights, const int32_t *parameters,
                                     pf_gpu_bytes *bytes, pf_error *error) {
-    const int channels = parameters[0], slices = parameters[1], fraction_bits = parameters[2];
-    const int parts = parameters[3], slice_bytes = parts * OPERAND_BYTES;
-    int32_t *fixed = malloc((size_t)weights->taps * sizeof *fixed);
-    const pf_status status =
-        fixed ? pf_gpu_allocate_table(bytes, tile_count(weights, channels) * slices,
-                                      (size_t)slice_bytes, error)
-              : pf_out_of_memory(error);
-    for (int64_t x = 0; x < weights->axis.size && status == PF_OK; x++) {
-        pf_weights_quantize(weights, x, fraction_bits, fixed);
-        for (int channel = 0; channel < channels; channel++) {
-            const int64_t byte = x * channels + channel, tile = byte / 16;
-            uint8_t *operands = (uint8_t *)bytes->data + tile * slices * slice_bytes;
-            int k =
-                weights->first[x] * channels + channel - tile_window(weights, channels, tile).start;
-            for (int tap = 0; tap < weights->count[x]; tap++, k += channels) {
-                uint8_t *low = operands + k / 32 * slice_bytes +
-                               operand_byte(operand_row((int)(byte % 16)), k % 32);
-                pf_gpu_set_weight_bytes(low, OPERAND_BYTES, parts, fixed[tap]);
+    (void)parameters;
+    const pf_mma_steps *steps = pf_mma_steps_of(weights);
+    const int64_t bands = pf_divide_up(weights->axis.size, 16) + 1;
+    PF_TRY(pf_gpu_allocate_table(bytes, bands * steps->count, OPERAND_BYTES, error));
+    for (int64_t y = 0; y < weights->axis.size; y++) {
+        for (int tap = 0; tap < weights->count[y]; tap++) {
+            const int64_t row = weights->first[y] + tap, step = step_of(steps, y, row);
+            *weight_in((uint8_t *)bytes->data + step * OPERAND_BYTES, y % 16 >= 8, y % 8,
+                       row % 16) = half_weight(weights, y, tap);
+        }
+    }
+    return PF_OK;
+}
+
+/* The first eight lanes read eight pixels of the band's first half, and the next eight the same of
+ * its second; the others read the next eight pixels. */
+static void place_lanes(int32_t *places, int64_t first_column, int channels, int stage_width) {
+    for (int lane = 0; lane < 32; lane++) {
+        const int64_t column = first_column + (lane % 8 + lane / 16 * 8) * channels;
+        const int64_t chunk = column ^ (column / 8 & pf_mma_swizzle(channels));
+        places[lane] = (int32_t)(16 * (lane / 8 % 2 * stage_width + chunk));
+    }
+}
+
+static int64_t first_source(const pf_mma_axis *axis, int64_t x) {
+    return pf_max(pf_mma_on_line(axis->start, axis->slope, x), 0) & -pf_mma_slice_grid(axis);
+}
+
+static pf_status build_tiles(const pf_weights *weights, const int32_t *parameters,
+                             pf_gpu_bytes *bytes, pf_error *error) {
+    const int channels = parameters[0], pixels = parameters[1], slices = parameters[2];
+    const int stage_width = parameters[3];
+    const pf_mma_axis *axis = pf_mma_axis_of(weights);
+    const int64_t size = weights->axis.size, strip_tiles = pf_divide_up(pixels, 16);
+    const int64_t tiles = pf_divide_up(size, pixels) * strip_tiles;
+    PF_TRY(pf_gpu_allocate_table(bytes, tiles, (size_t)pf_mma_tile_bytes(slices), error));
+    for (int64_t i = 0; i < tiles; i++) {
+        const int64_t strip_x = i / strip_tiles * pixels, x = strip_x + i % strip_tiles * 16;
+        const int64_t stop = pf_min(pf_min(x + 16, strip_x + pixels), size);
+        if (x >= stop)
+            break;
+        const int64_t start = first_source(axis, strip_x) * channels / 16 * 16;
+        int64_t first = first_source(axis, x);
+        /* What lies beyond the stage's width might not be a number. */
+        while ((first + 16 * slices) * channels > start + stage_width)
+            first -= 16;
+        uint8_t *tile = (uint8_t *)bytes->data + i * pf_mma_tile_bytes(slices);
+        place_lanes((int32_t *)tile, first * channels - start, channels, stage_width);
+        /* In this order of outputs, the product leaves a lane with four neighbouring pixels. */
+        for (int k = 0; k < stop - x; k++) {
+            for (int tap = 0; tap < weights->count[x + k]; tap++) {
+                const int64_t source = weights->first[x + k] + tap - first;
+                *weight_in(tile + pf_mma_tile_bytes(source / 16), k % 4 / 2, k / 4 * 2 + k % 2,
+                           source % 16) = half_weight(weights, x + k, tap);
             }
         }
     }
-    free(fixed);
-    return status;
-}
-
-static pf_status build_band_rows(const pf_weights *weights, const int32_t *parameters,
-                                 pf_gpu_bytes *bytes, pf_error *error) {
-    (void)parameters;
-    const int64_t bands = band_count(weights) + PF_MMA_LIVE_BANDS;
-    PF_TRY(pf_gpu_allocate_table(bytes, bands, sizeof(range), error));
-    for (int64_t band = 0; band < bands; band++)
-        ((range *)bytes->data)[band] = band_window(weights, band);
     return PF_OK;
 }
 
-static pf_status build_band_weights(const pf_weights *weights, const int32_t *parameters,
-                                    pf_gpu_bytes *bytes, pf_error *error) {
-    const int steps = parameters[0];
-    PF_TRY(pf_gpu_allocate_table(bytes, (band_count(weights) + PF_MMA_LIVE_BANDS) * steps,
-                                 OPERAND_BYTES, error));
-    uint16_t *halves = bytes->data;
-    for (int64_t y = 0; y < weights->axis.size; y++) {
-        const int64_t band = y / 16, step_zero = band * steps + last_step(weights, band);
-        for (int tap = 0; tap < weights->count[y]; tap++) {
-            const int row = weights->first[y] + tap;
-            const int64_t byte =
-                (step_zero - row / 16) * OPERAND_BYTES + operand_byte((int)(y % 16), row % 16 * 2);
-            halves[byte / 2] = pf_float16_from_double(weights->values[y * weights->taps + tap]);
-        }
-    }
-    return PF_OK;
-}
-
-/* The horizontal product leaves lane % 4 = q with the source rows 2q, 2q + 1, 2q + 8 and 2q + 9. A
- * lane's two words have their weights, for the outputs lane / 4 and 8 more. */
-static pf_status build_exact_band_weights(const pf_weights *weights, const int32_t *parameters,
-                                          pf_gpu_bytes *bytes, pf_error *error) {
-    enum { PART_BYTES = OPERAND_BYTES / 2, STEP_BYTES = 3 * PART_BYTES };
-    const int steps = parameters[0];
-    PF_TRY(pf_gpu_allocate_table(bytes, (band_count(weights) + PF_MMA_LIVE_BANDS) * steps,
-                                 STEP_BYTES, error));
-    for (int64_t y = 0; y < weights->axis.size; y++) {
-        const int64_t band = y / 16, step_zero = band * steps + last_step(weights, band);
-        for (int tap = 0; tap < weights->count[y]; tap++) {
-            const int row = weights->first[y] + tap;
-            const int64_t lane = y % 8 * 4 + row % 8 / 2, word = y % 16 / 8;
-            const int64_t byte = 8 * lane + 4 * word + row % 16 / 8 * 2 + row % 2;
-            pf_gpu_set_weight_bytes((uint8_t *)bytes->data + (step_zero - row / 16) * STEP_BYTES +
-                                        byte,
-                                    PART_BYTES, 3, pf_exact_weight(weights, y, tap));
-        }
-    }
-    return PF_OK;
-}
-
-const pf_gpu_table pf_mma_tile_bytes = {"const int2 *", build_tile_bytes};
-const pf_gpu_table pf_mma_tile_weights = {"const uint4 *", build_tile_weights};
-const pf_gpu_table pf_mma_band_rows = {"const int2 *", build_band_rows};
-const pf_gpu_table pf_mma_band_weights = {"const uint4 *", build_band_weights};
-const pf_gpu_table pf_mma_exact_band_weights = {"const uint2 *", build_exact_band_weights};
+const pf_gpu_table pf_mma_step_weights = {"const uint4 *", build_step_weights};
+const pf_gpu_table pf_mma_tiles = {"const uint4 *", build_tiles};

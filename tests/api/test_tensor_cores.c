@@ -1,6 +1,7 @@
 /* Every regime of the tensor-core kernel is reached, which needs no GPU, and keeps the bounds. */
 #include "support/resize_case.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct regime {
@@ -10,19 +11,20 @@ typedef struct regime {
     int64_t source_width, source_height, width, height;
 } regime;
 
-#define REGIME(split, history) "SPLIT " #split "\n#define HISTORY " #history "\n"
+/* 0 stands for a number that is not compiled in. */
+#define REGIME(steps, slices) "STEPS " #steps "\n#define SLICES " #slices "\n"
 
 static const regime regimes[] = {
-    {REGIME(1, 2), 3, PF_FILTER_LANCZOS3, 97, 61, 411, 301},
-    {REGIME(1, 2), 1, PF_FILTER_CUBIC, 400, 100, 801, 215},
-    {REGIME(1, 3), 4, PF_FILTER_LANCZOS3, 300, 200, 283, 190},
-    {REGIME(1, 0), 3, PF_FILTER_LANCZOS3, 500, 707, 251, 440},
-    {REGIME(1, 0), 2, PF_FILTER_MITCHELL, 900, 700, 201, 150},
-    {REGIME(1, 0), 3, PF_FILTER_LANCZOS3, 1200, 900, 150, 101},
-    {REGIME(2, 0), 3, PF_FILTER_LANCZOS3, 1500, 1000, 79, 50},
-    {REGIME(4, 2), 4, PF_FILTER_LANCZOS3, 1700, 20, 57, 70},
-    {REGIME(8, 0), 1, PF_FILTER_LANCZOS3, 5000, 2100, 50, 35},
-    {REGIME(1, 3), 7, PF_FILTER_AREA, 90, 70, 61, 50},
+    {REGIME(1, 1), 3, PF_FILTER_LANCZOS3, 97, 61, 411, 301},
+    {REGIME(1, 1), 1, PF_FILTER_CUBIC, 400, 100, 801, 215},
+    {REGIME(2, 2), 4, PF_FILTER_LANCZOS3, 300, 200, 283, 190},
+    {REGIME(2, 3), 3, PF_FILTER_LANCZOS3, 500, 707, 251, 440},
+    {REGIME(0, 0), 2, PF_FILTER_MITCHELL, 900, 700, 201, 150},
+    {REGIME(0, 0), 3, PF_FILTER_LANCZOS3, 1500, 1000, 79, 50},
+    {REGIME(1, 0), 4, PF_FILTER_LANCZOS3, 1700, 20, 57, 70},
+    {REGIME(0, 1), 1, PF_FILTER_LANCZOS3, 30, 2100, 90, 35},
+    {REGIME(0, 0), 1, PF_FILTER_LANCZOS3, 5000, 300, 50, 35},
+    {REGIME(2, 2), 7, PF_FILTER_AREA, 90, 70, 61, 50},
 };
 
 static resize_case regime_case(const regime *r, rng *random) {
@@ -62,43 +64,67 @@ TEST(chosen_for_bytes_from_sm_80) {
     }
 }
 
-static void check_regime(resize_case c, unsigned memory, bool fused, rng *random) {
-    const size_t mark = scratch_mark();
-    c.input_memory = c.output_memory = memory;
-    tensor input = case_input(&c);
-    expectation expected = expect_resize(input, &c.options, false);
-    FOR_EACH_TARGET (on) {
-        if (on->device.backend == PF_BACKEND_OPENCL || on->disable)
-            continue;
-        pf_array *result = resize(wrap(on, case_view(&c, input)), c.options);
-        if (fused) /* leaves bytes as they are */
-            result = cast(unary(PF_OP_ABS, result), PF_UINT8);
-        pf_plan *plan = plan_of(result);
-        tensor whole = case_output(&c), pieces = case_output(&c);
-        run_plan(on, plan, case_view(&c, whole), NULL);
-        require_guards(whole);
-        require_bounds(whole, &expected);
-        run_in_quarters(on, plan, case_view(&c, pieces), random);
-        require_guards(pieces);
-        require_bounds(pieces, &expected);
-    }
-    scratch_release(mark);
+static const struct {
+    unsigned input, output;
+    bool fused, in_pieces;
+} ways[] = {
+    {MEMORY_ALIGNED, MEMORY_ALIGNED, false, false},
+    {MEMORY_ODD | MEMORY_SHIFTED, MEMORY_ODD | MEMORY_SHIFTED, false, true},
+    {MEMORY_DENSE, MEMORY_DENSE, true, true},
+    {MEMORY_ALIGNED, MEMORY_PLANAR, false, true},
+};
+
+static tensor run_way(const target *on, resize_case c, tensor input, int way, rng *random) {
+    input = tensor_clone(input, ways[way].input, random);
+    pf_array *result = resize(wrap(on, case_view(&c, input)), c.options);
+    if (ways[way].fused) /* leaves bytes as they are */
+        result = cast(unary(PF_OP_ABS, result), PF_UINT8);
+    c.output_memory = ways[way].output;
+    tensor output = case_output(&c);
+    if (ways[way].in_pieces)
+        run_in_quarters(on, plan_of(result), case_view(&c, output), random);
+    else
+        run_plan(on, plan_of(result), case_view(&c, output), NULL);
+    require_guards(output);
+    return output;
 }
 
-TEST(regimes_keep_the_bounds) {
+static bool has_tensor_cores(const target *on) {
+    pf_device_info info = {.struct_size = sizeof info};
+    return on->device.backend == PF_BACKEND_CUDA &&
+           pf_device_describe(on->device, &info, &last_error) == PF_OK &&
+           strtol(info.architecture + strlen("sm_"), NULL, 10) >= 80;
+}
+
+/* Pitches, layouts and store programs change the strips, which must not change a byte. */
+TEST(regimes_keep_the_bounds_and_their_bytes) {
     for (int i = 0; i < COUNT_OF(regimes); i++) {
+        const size_t mark = scratch_mark();
         rng random = rng_for(__func__, i);
         const resize_case c = regime_case(&regimes[i], &random);
-        check_regime(c, MEMORY_ALIGNED, false, &random);
-        check_regime(c, MEMORY_ODD | MEMORY_SHIFTED, false, &random);
-        check_regime(c, MEMORY_DENSE, true, &random);
+        tensor input = case_input(&c);
+        expectation expected = expect_resize(input, &c.options, false);
+        FOR_EACH_TARGET (on) {
+            if (on->device.backend == PF_BACKEND_OPENCL || on->disable)
+                continue;
+            tensor first = run_way(on, c, input, 0, &random);
+            require_bounds(first, &expected);
+            for (int way = 1; way < COUNT_OF(ways); way++) {
+                tensor output = run_way(on, c, input, way, &random);
+                if (has_tensor_cores(on) && (!ways[way].fused || c.source.channels <= 4))
+                    require_same_bytes(output, first);
+                else
+                    require_bounds(output, &expected);
+            }
+        }
+        scratch_release(mark);
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         ENTRY(chosen_for_bytes_from_sm_80),
-        ENTRY(regimes_keep_the_bounds),
+        ENTRY(regimes_keep_the_bounds_and_their_bytes),
     };
     return RUN_TESTS(tests);
 }

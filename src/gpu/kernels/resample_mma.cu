@@ -1,447 +1,306 @@
-/* An 8-bit resize as two banded matrix products on tensor cores; sm_80 and later.
+/* An 8-bit resize as two banded matrix products on tensor cores; sm_80 and later. mma_tables.h has
+ * the terms.
  *
- * A block walks down a strip of the image, 16 source rows to a step, with STAGES - 1 steps of
- * asynchronous copies in flight. A warp owns TILES tiles, each 16 output bytes wide:
+ * A block walks down a strip of the image, with STAGES - 1 steps of asynchronous copies in flight.
  *
- *  - Horizontally it multiplies raw bytes by weights of PARTS bytes, as so many exact products.
- *    Channels are folded into the weights, which stay in registers for the whole strip. A tile
- *    reads SLICES slices of 32 bytes; a wider window is shared out among SPLIT warps, of one tile
- *    each.
- *  - That result is already laid out as the operand of the vertical product, so it never leaves the
- *    registers. A band of 16 output rows either gathers the last HISTORY steps or, when it needs
- *    too many to keep, is one of LIVE bands that each step adds to.
- *
- * The arithmetic from there on is that of resample_mma_halves.cu or of resample_mma_exact.cu.
- *
- * A finished band goes through shared memory, to be written in whole rows. */
+ *  - Down: a warp owns 32 COPIES columns of bytes, whatever their channels. A byte with a zero
+ * above it is a subnormal float16, so it needs no conversion. Each step adds to the sums of both
+ * halves of a band, which stay in registers until they are complete.
+ *  - A complete half goes to shared memory as float16, less 128, with a column's eight rows in one
+ *    chunk. Since ldmatrix takes an address for each chunk, it can then start at any pixel and pick
+ *    out one channel.
+ *  - Across: a warp takes a tile at a time, and the same weights serve all its channels. */
 
-#define WARPS (THREADS / 32)
-#define STRIP_BYTES (16 * STRIP_TILES)
-/* Rows an odd number of 16-byte chunks apart share no bank. */
-#define BAND_PITCH (16 * ((STRIP_TILES + 1) | 1))
-#define ROW_THREADS (THREADS / 16)
-#define ROUND_BYTES (16 * ROW_THREADS)
-#define STAGE_PITCH (COPIES * ROUND_BYTES + 16)
-#define STAGE_BYTES (16 * STAGE_PITCH)
-#define LANE (THREAD & 31)
-#define WARP (THREAD >> 5)
+#define CHUNKS (2 * COPIES) /* of a warp, in a source row */
+#define HALF_BYTES (16 * STAGE_WIDTH)
+#define STAGE_BYTES (16 * STAGE_PITCH + 512) /* the rows, and then their weights */
+#define BAND_BYTES (OUTPUT_PLANES * 16 * BAND_PITCH)
+/* Shared memory holds the two halves, the stages, the finished band and the strip's tiles. */
+#define STAGES_START (2 * HALF_BYTES)
+#define WEIGHTS_START (STAGES_START + 16 * STAGE_PITCH)
+#define BAND_START (STAGES_START + STAGES * STAGE_BYTES)
+#define TILES_START (BAND_START + BAND_BYTES)
+/* Bytes count 2^-24, and weights are 2^12 times too large. */
+#define CENTRE (-128 * 0x1p-12f)
 
-#define BYTE_PRODUCT(weight_type, sums, weights, b0, b1)                                           \
-    asm("mma.sync.aligned.m16n8k32.row.col.s32." weight_type "." BYTE_TYPE ".s32 "                 \
-        "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                                    \
-        : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])                               \
-        : "r"(weights.x), "r"(weights.y), "r"(weights.z), "r"(weights.w), "r"(b0), "r"(b1))
-
-INLINE u32 shared_address(const u8 *pointer) {
-    return (u32)__cvta_generic_to_shared(pointer);
+INLINE void multiply(float (&sums)[4], const u32 (&samples)[4], u32 weights0, u32 weights1) {
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+        "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(samples[0]), "r"(samples[1]), "r"(samples[2]), "r"(samples[3]), "r"(weights0),
+          "r"(weights1));
 }
 
-/* The 16 bytes that start `shift` bytes, below 16, into an aligned chunk. */
-INLINE uint4 shifted_chunk(const u8 *chunk, int shift) {
-    const uint4 low = ((const uint4 *)chunk)[0], high = ((const uint4 *)chunk)[1];
-    u32 w[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-    UNROLL
-    for (int i = 0; i < 6; i++)
-        w[i] = shift & 8 ? w[i + 2] : w[i];
-    UNROLL
-    for (int i = 0; i < 5; i++)
-        w[i] = shift & 4 ? w[i + 1] : w[i];
-    const int bits = 8 * (shift & 3);
-    return make_uint4(funnel_shift(w[0], w[1], bits), funnel_shift(w[1], w[2], bits),
-                      funnel_shift(w[2], w[3], bits), funnel_shift(w[3], w[4], bits));
+/* Each lane names a chunk, and each eight chunks are one word's matrix. */
+INLINE void read_transposed(const u8 *chunk, u32 (&words)[4]) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(shared_address(chunk))
+                 : "memory");
 }
 
-/* One thread's share of the copies: every ROW_THREADS-th chunk of one row of each step. What is not
- * copied keeps stale bytes, which only ever meet zero weights or outputs that are not written. */
+INLINE int on_line(i64 origin, i64 slope, int index) {
+    return (int)((origin + index * slope) >> 32);
+}
+
+/* Where a block is on its way down. */
 typedef struct {
-    const u8 *chunk;  /* its first, in the next row to copy */
-    u32 row, rows;    /* that row's place among the needed ones, and their number */
-    u32 place;        /* the chunk's address in the first stage */
-    int whole_bytes;  /* whole chunks start below this many bytes from there */
-    int tail_bytes;   /* of one more chunk, which the needed bytes end in */
-    bool starts_late; /* its first chunk is before the needed bytes */
-    int shift;        /* of the row from a chunk's start; rows 16 apart agree */
-    int span;         /* of the strip's bytes */
-    int stage;        /* the offset of the one to fill next */
-} Feed;
+    Feed feed;
+    int step, last;  /* the next to add, and the last that is needed */
+    int shared_last; /* that the segment above needs */
+    int stage;       /* the offset of the next step's */
+    int skew;        /* of the rows that this lane reads */
+} Walk;
 
-INLINE int next_stage(const Feed *feed) {
-    return feed->stage == (STAGES - 1) * STAGE_BYTES ? 0 : feed->stage + STAGE_BYTES;
+INLINE void copy_step(const Arguments *a, Walk *walk, int step, int stage, u8 *shared) {
+    const int y = on_line(a->step_origin, a->step_slope, step);
+    if (walk->feed.y < y)
+        skip_row(a, &walk->feed);
+    const bool wanted = step <= walk->last;
+    copy_row(a, &walk->feed, wanted ? y + a->step_rows : 0, stage, step <= walk->shared_last);
+    copy_chunk(shared + WEIGHTS_START + stage + 16 * THREAD,
+               a->step_weights + (u32)(32 * step + THREAD), wanted && THREAD < 32);
+    commit_copies();
 }
 
-/* The chunk in which the source ends is read by the byte: the rest of it may be no one's memory. */
-INLINE void copy_tail(const Arguments *a, u32 to, const u8 *from, int bytes) {
-    if ((i64)from + 16 <= a->source_end) {
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from));
+/* Waits for the next step's rows, and starts to refill the stage that the last step read. */
+INLINE void advance(const Arguments *a, Walk *walk, u8 *shared) {
+    await_copies();
+    BARRIER();
+    copy_step(a, walk, walk->step + STAGES - 1, walk->stage, shared);
+    walk->stage = walk->stage == (STAGES - 1) * STAGE_BYTES ? 0 : walk->stage + STAGE_BYTES;
+}
+
+/* One half of a band, by a warp's columns. */
+typedef struct {
+    float sums[CHUNKS][4];
+} Half;
+
+INLINE void clear(Half *half) {
+    EACH (i, 4 * CHUNKS)
+        half->sums[i / 4][i % 4] = CENTRE;
+}
+
+/* A lane has two neighbouring columns of each chunk. So that they can be stored without conflicts,
+ * the later lanes put theirs in the other order, unless the swizzle does that. */
+INLINE int is_later() {
+    return LANE >> 4;
+}
+
+/* Unlike __byte_perm(), this does not mask a selector that is not a constant. */
+INLINE u32 pick_bytes(u32 word, u32 selector) {
+    asm("prmt.b32 %0, %0, 0, %1;" : "+r"(word) : "r"(selector));
+    return word;
+}
+
+/* `chunks` is this lane's among the warp's first two, and the next two are `pitch` further. */
+INLINE void add_chunks(const u8 *chunks, int pitch, uint4 weights, Half (&halves)[2]) {
+    const u32 first = !SWIZZLE && is_later() ? 0x4341 : 0x4240, second = first ^ 0x0101;
+    EACH (i, COPIES) {
+        u32 pairs[4];
+        read_transposed(chunks + i * pitch, pairs);
+        EACH (k, 2) {
+            const u32 upper = pairs[2 * k], lower = pairs[2 * k + 1];
+            const u32 samples[4] = {pick_bytes(upper, first), pick_bytes(upper, second),
+                                    pick_bytes(lower, first), pick_bytes(lower, second)};
+            multiply(halves[0].sums[2 * i + k], samples, weights.x, weights.y);
+            multiply(halves[1].sums[2 * i + k], samples, weights.z, weights.w);
+        }
+    }
+}
+
+INLINE void add_step(Walk *walk, u8 *shared, Half (&halves)[2]) {
+    walk->step++;
+    const uint4 weights = ((const uint4 *)(shared + WEIGHTS_START + walk->stage))[LANE];
+    const u8 *row =
+        shared + STAGES_START + walk->stage + LANE % 16 * STAGE_PITCH + 16 * CHUNKS * WARP;
+    if (SOURCE_ALIGNED) {
+        add_chunks(row + 16 * is_later(), 32, weights, halves);
         return;
     }
-    NO_UNROLL
-    for (int i = 0; i < bytes; i++)
-        asm volatile("st.shared.u8 [%0], %1;" ::"r"(to + i), "r"((u32)from[i]) : "memory");
-}
-
-INLINE void copy_step(const Arguments *a, Feed *feed) {
-    const u32 to = feed->place + feed->stage;
-    const int whole_bytes = feed->row < feed->rows ? feed->whole_bytes : 0;
-    UNROLL
-    for (int at = 0; at <= COPIES * ROUND_BYTES; at += ROUND_BYTES)
-        asm volatile("{.reg .pred needed; setp.lt.s32 needed, %2, %3;"
-                     "@needed cp.async.cg.shared.global [%0], [%1], 16;}" ::"r"(to + at),
-                     "l"(feed->chunk + at), "r"(at),
-                     "r"(at == 0 && feed->starts_late ? 0 : whole_bytes));
-    if (feed->tail_bytes && feed->row < feed->rows)
-        copy_tail(a, to + whole_bytes, feed->chunk + whole_bytes, feed->tail_bytes);
-    asm volatile("cp.async.commit_group;");
-    feed->row += 16;
-    feed->chunk += 16 * a->source_stride2;
-    feed->stage = next_stage(feed);
-}
-
-/* `bytes` and `rows` are the strip's sources; the job's rectangle may need fewer. */
-INLINE Feed start_feed(const Arguments *a, const u8 *image, int2 bytes, int2 rows, u8 *shared) {
-    Feed feed = {};
-    const int y = (rows.x & ~15) + THREAD / ROW_THREADS, first_row = max(rows.x, a->source_top);
-    feed.row = y - first_row;
-    feed.rows = min(rows.y, a->source_bottom) - first_row;
-    feed.span = bytes.y - bytes.x;
-    const u8 *row = image + y * a->source_stride2 + bytes.x;
-    feed.shift = (int)((u64)row & 15);
-
-    /* From here on, bytes count from the chunk that the strip's row starts in. */
-    const int first = (max(a->source_left - bytes.x, 0) + feed.shift) & ~15;
-    const int stop =
-        min((feed.span + feed.shift + 15) & ~15, a->source_right - bytes.x + feed.shift);
-    /* Eight threads share each 128-byte line, or it is fetched and stored in pieces. */
-    const int lead = a->source_aligned ? (int)((u64)(row - feed.shift + first) & 127) : 0;
-    const int own = first - lead + 16 * (THREAD % ROW_THREADS);
-    feed.starts_late = own < first;
-    feed.chunk = row - feed.shift + own;
-    feed.place = shared_address(shared) + THREAD / ROW_THREADS * STAGE_PITCH + own;
-    feed.whole_bytes = (stop & ~15) - own;
-    if (feed.whole_bytes >= 0 && feed.whole_bytes % ROUND_BYTES == 0)
-        feed.tail_bytes = stop & 15;
-    NO_UNROLL
-    for (int i = 0; i < STAGES - 1; i++)
-        copy_step(a, &feed);
-    return feed;
-}
-
-/* Moves each row down to its stage's start. A row belongs to one warp, which copied it. */
-INLINE void realign(const Feed *feed, u8 *stage) {
-    const int own = 16 * (THREAD % ROW_THREADS);
-    u8 *chunk = stage + THREAD / ROW_THREADS * STAGE_PITCH + own;
+    /* The warp's part of the second half is free until this step is over. */
+    uint4 *aligned = (uint4 *)(shared + HALF_BYTES) + 16 * CHUNKS * WARP;
+    uint4 moved[COPIES];
+    read_shifted(row + 16 * COPIES * is_later(), walk->skew, moved);
+    EACH (i, COPIES)
+        aligned[16 * (COPIES * is_later() + i) + LANE % 16] = moved[i];
     __syncwarp();
-    UNROLL
-    for (int at = 0; at < COPIES * ROUND_BYTES; at += ROUND_BYTES) {
-        uint4 moved = {};
-        if (own + at < feed->span)
-            moved = shifted_chunk(chunk + at, feed->shift);
-        __syncwarp();
-        if (own + at < feed->span)
-            *(uint4 *)(chunk + at) = moved;
-    }
+    add_chunks((const u8 *)(aligned + LANE), 512, weights, halves);
+    __syncwarp();
 }
 
-/* A warp's horizontal weights. */
-typedef struct {
-    uint4 weights[TILES][SLICES][PARTS];
-    int place[TILES]; /* of this lane's row of the window, in a stage */
-} Columns;
-
-INLINE void load_columns(const Arguments *a, int first_tile, int last_tile, int strip_start,
-                         Columns *columns) {
-    const int part = WARP % SPLIT;
-    UNROLL
-    for (int t = 0; t < TILES; t++) {
-        const int tile = min(first_tile + WARP / SPLIT * TILES + t, last_tile);
-        const uint4 *weights = a->tile_weights + (tile * SPLIT + part) * SLICES * PARTS * 32 + LANE;
-        UNROLL
-        for (int i = 0; i < SLICES * PARTS; i++)
-            columns->weights[t][i / PARTS][i % PARTS] = __ldg(weights + 32 * i);
-        columns->place[t] = __ldg(a->tile_bytes + tile).x - strip_start + part * SLICES * 32 +
-                            ((LANE & 7) + LANE / 16 * 8) * STAGE_PITCH + (LANE & 8) * 2;
-    }
-}
-
-/* Adds the sums of the other warps that share a tile to the first's. */
-template <typename Sum> INLINE void join_shares(uint4 *exchange, Sum (&sums)[2][4]) {
-    struct __align__(16) Four {
-        Sum values[4];
-    };
-    Four *own = (Four *)exchange + WARP * 64 + LANE;
-    UNROLL
-    for (int half = 0; half < 2 && WARP % SPLIT != 0; half++)
-        own[32 * half] = Four{{sums[half][0], sums[half][1], sums[half][2], sums[half][3]}};
-    BARRIER();
-    UNROLL
-    for (int i = 2; i < 2 * SPLIT && WARP % SPLIT == 0; i++) {
-        const Four share = own[32 * i];
-        EACH (k, 4)
-            sums[i % 2][k] += share.values[k];
-    }
-}
-
-/* Waits for the next 16 source rows, and filters them horizontally. */
-INLINE void take_step(const Arguments *a, Feed *feed, const Columns *columns, u8 *shared,
-                      uint4 *exchange, Rows *rows) {
-    asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
-    u8 *stage = shared + next_stage(feed); /* the oldest */
-    if (!a->source_aligned)
-        realign(feed, stage);
-    BARRIER();
-    copy_step(a, feed);
-    UNROLL
-    for (int t = 0; t < TILES; t++) {
-        int products[PARTS][2][4] = {};
-        UNROLL
-        for (int i = 0; i < 8; i++)
-            products[0][i / 4][i % 4] = WARP % SPLIT == 0 ? ROUNDING : 0;
-        UNROLL
-        for (int s = 0; s < SLICES; s++) {
-            u32 b[4];
-            asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                         : "=r"(b[0]), "=r"(b[1]), "=r"(b[2]), "=r"(b[3])
-                         : "r"(shared_address(stage) + columns->place[t] + 32 * s)
-                         : "memory");
-            UNROLL
-            for (int r = 0; r < 2; r++) {
-                const u32 b0 = b[2 * r] ^ BYTE_FLIP, b1 = b[2 * r + 1] ^ BYTE_FLIP;
-                BYTE_PRODUCT("s8", products[PARTS - 1][r], columns->weights[t][s][PARTS - 1], b0,
-                             b1);
-                UNROLL
-                for (int part = 0; part < PARTS - 1; part++)
-                    BYTE_PRODUCT("u8", products[part][r], columns->weights[t][s][part], b0, b1);
-            }
-        }
-        int sums[2][4];
-        UNROLL
-        for (int i = 0; i < 8; i++) {
-            u32 sum = 0;
-            UNROLL
-            for (int part = PARTS - 1; part >= 0; part--)
-                sum = sum * 256 + products[part][i / 4][i % 4];
-            sums[i / 4][i % 4] = sum;
-        }
-        if (SPLIT > 1 && ROUNDS_BETWEEN)
-            join_shares(exchange, sums);
-        rows[t] = rows_of(a, sums);
-    }
-}
-
-/* Where a block's bands go. */
-typedef struct {
-    i64 image, plane;
-    int start; /* the strip's first byte in an output row */
-    u8 *bands; /* room for two, so that one barrier a band is enough, then for join_shares() */
-#if PLAIN_OUTPUT
-    /* A thread writes part of one row of each band: every ROW_THREADS-th aligned chunk, and as many
-     * of the single bytes at either end. Rows 16 apart are aligned alike. */
-    u8 *row;        /* the strip's start, in the next such row */
-    int shift;      /* from there to a chunk's start */
-    int head, tail; /* the first single byte at each end */
-    u32 writes;     /* a bit for each chunk and byte that is within the rectangle */
-#endif
-} Strip;
-
-#if PLAIN_OUTPUT
-enum { HEAD_BIT = 16, TAIL_BIT = 24 };
-
-INLINE void start_output(const Arguments *a, int band, Strip *strip) {
-    const int own = THREAD % ROW_THREADS;
-    strip->row = a->output_memory + a->output_offset + strip->image * a->output_stride0 +
-                 strip->plane * a->output_stride1 + strip->start +
-                 (16 * band + THREAD / ROW_THREADS) * a->output_stride2;
-    strip->shift = (int)(-(u64)strip->row & 15);
-    const int from = max(a->left - strip->start, 0), to = min(a->right - strip->start, STRIP_BYTES);
-    const int head_stop = min(from + ((strip->shift - from) & 15), to);
-    strip->head = from + own;
-    strip->tail = max(to - ((to - strip->shift) & 15), head_stop) + own;
-    UNROLL
-    for (int i = 0; i * ROUND_BYTES < STRIP_BYTES; i++) {
-        const int at = i * ROUND_BYTES + 16 * own + strip->shift;
-        strip->writes |= (u32)(at >= from && at + 16 <= to) << i;
-    }
-    UNROLL
-    for (int i = 0; i * ROW_THREADS < 16; i++)
-        strip->writes |= (u32)(strip->head + i * ROW_THREADS < head_stop) << (HEAD_BIT + i) |
-                         (u32)(strip->tail + i * ROW_THREADS < to) << (TAIL_BIT + i);
-}
-
-INLINE void write_band(const Arguments *a, Strip *strip, int band, const u8 *bytes) {
-    const int y = 16 * band + THREAD / ROW_THREADS, own = 16 * (THREAD % ROW_THREADS);
-    const u32 writes = y >= a->top && y < a->bottom ? strip->writes : 0;
-    u8 *row = strip->row;
-    strip->row += 16 * a->output_stride2;
-    bytes += THREAD / ROW_THREADS * BAND_PITCH;
-    if (a->output_aligned) {
-        UNROLL
-        for (int i = 0; i * ROUND_BYTES < STRIP_BYTES; i++)
-            if (writes >> i & 1)
-                *(uint4 *)(row + own + i * ROUND_BYTES) =
-                    *(const uint4 *)(bytes + own + i * ROUND_BYTES);
-        if (writes >> HEAD_BIT == 0)
+/* Adds one step or more, up to `stop`. */
+INLINE void add_steps(const Arguments *a, Walk *walk, int stop, u8 *shared, Half (&halves)[2]) {
+    for (;;) {
+        add_step(walk, shared, halves);
+        if (STEPS || walk->step >= min(stop, walk->last + 1))
             return;
-    } else {
-        UNROLL
-        for (int i = 0; i * ROUND_BYTES < STRIP_BYTES; i++)
-            if (writes >> i & 1)
-                *(uint4 *)(row + own + strip->shift + i * ROUND_BYTES) =
-                    shifted_chunk(bytes + own + i * ROUND_BYTES, strip->shift);
-    }
-    UNROLL
-    for (int i = 0; i * ROW_THREADS < 16; i++) {
-        if (writes >> (HEAD_BIT + i) & 1)
-            row[strip->head + i * ROW_THREADS] = bytes[strip->head + i * ROW_THREADS];
-        if (writes >> (TAIL_BIT + i) & 1)
-            row[strip->tail + i * ROW_THREADS] = bytes[strip->tail + i * ROW_THREADS];
+        advance(a, walk, shared);
     }
 }
+
+/* Column c goes to chunk c ^ (c / 8 & SWIZZLE), where eight pixels of a channel share no bank. */
+INLINE void store_half(const Half *half, u8 *columns) {
+    columns += 256 * CHUNKS * WARP;
+    u32 pairs[2 * CHUNKS];
+    EACH (i, 2 * CHUNKS) {
+        const float *two = half->sums[i / 2] + i % 2 * 2;
+        asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pairs[i]) : "f"(two[1]), "f"(two[0]));
+    }
+#if __CUDA_ARCH__ >= 900
+    const int own = LANE % 8 * 2 + LANE % 8 / 4, word = LANE / 8;
+    const int column = word / 2 * 16 + (own ^ word % 2 ^ (word & 2 & SWIZZLE));
+    EACH (i, COPIES)
+        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
+                         shared_address(columns + 16 * column + 512 * i)),
+                     "r"(pairs[4 * i]), "r"(pairs[4 * i + 1]), "r"(pairs[4 * i + 2]),
+                     "r"(pairs[4 * i + 3])
+                     : "memory");
 #else
-/* Runs the store program on four pixels at a time. */
-INLINE void write_band(const Arguments *a, Strip *strip, int band, const u8 *bytes) {
-    const int runs = STRIP_BYTES / (4 * CHANNELS);
-    const int left = a->left / CHANNELS, right = a->right / CHANNELS;
-    for (int i = THREAD; i < 16 * runs; i += THREADS) {
-        const int y = 16 * band + i / runs, x = strip->start / CHANNELS + 4 * (i % runs);
-        if (y < a->top || y >= a->bottom || x + 4 <= left || x >= right)
-            continue;
-        const u32 *words = (const u32 *)(bytes + i / runs * BAND_PITCH) + i % runs * CHANNELS;
-        filtered_value filtered[4 * CHANNELS];
-        UNROLL
-        for (int k = 0; k < 4 * CHANNELS; k++)
-            filtered[k] = float_from_byte(words[k / 4], k % 4);
-        const i64 at[5] = {strip->image, strip->plane, y, x, 0};
-        store_run(a, at, left - x, right - x, filtered);
+    const int own = LANE / 4 * 2 + is_later();
+    EACH (i, 2 * CHUNKS) {
+        const int column = i / 2 * 16 + (own ^ i % 2 ^ (i & 2 & SWIZZLE));
+        ((u32 *)(columns + 16 * column))[LANE % 4] = pairs[i];
     }
-}
 #endif
-
-INLINE uint4 *exchange_of(const Strip *strip) {
-    return (uint4 *)(strip->bands + 32 * BAND_PITCH);
 }
 
-INLINE void finish_band(const Arguments *a, Strip *strip, int index, Band *band) {
-    u8 *bytes = strip->bands + (index & 1) * 16 * BAND_PITCH;
-    if (SPLIT > 1 && !ROUNDS_BETWEEN)
-        join_shares(exchange_of(strip), band->sums);
-    UNROLL
-    for (int t = 0; t < TILES; t++) {
-        const int tile = WARP / SPLIT * TILES + t;
-        if (WARP % SPLIT != 0 || (STRIP_TILES < WARPS / SPLIT * TILES && tile >= STRIP_TILES))
-            continue;
-        UNROLL
-        for (int r = 0; r < 2; r++)
-            *(u32 *)(bytes + (LANE / 4 + 8 * r) * BAND_PITCH + 16 * tile + 4 * (LANE % 4)) =
-                prepend_bytes(band[t].sums[0] + 2 * r, prepend_bytes(band[t].sums[1] + 2 * r, 0));
+/* Scaling by 2^-149 leaves the rounded integer in a float's bits, and a negative one saturates to 0
+ * all the same. That is several times as fast as a conversion. */
+INLINE int level_of(float centred) {
+    return float_bits(fmaf(centred, float_from_bits(1), float_from_bits(128)));
+}
+
+/* More channels than four are filtered one by one. */
+#define GROUP (CHANNELS <= 4 ? CHANNELS : 1)
+
+/* A lane has four neighbouring pixels of two rows, eight apart, and `to` is the first's place. */
+INLINE void store_pixels(const float (&sums)[GROUP][2][4], u8 *to) {
+    EACH (half, 2) {
+        u32 words[GROUP];
+        EACH (word, GROUP) {
+            int levels[4];
+            EACH (i, 4) {
+                const int pixel = OUTPUT_PLANES > 1 ? i : (4 * word + i) / GROUP;
+                const int channel = OUTPUT_PLANES > 1 ? word : (4 * word + i) % GROUP;
+                levels[i] = level_of(sums[channel][pixel / 2][2 * half + pixel % 2]);
+            }
+            words[word] =
+                prepend_bytes(levels[0], levels[1], prepend_bytes(levels[2], levels[3], 0));
+        }
+        u8 *row = to + 8 * half * BAND_PITCH;
+        if (OUTPUT_PLANES > 1) {
+            EACH (i, GROUP)
+                *(u32 *)(row + i * 16 * BAND_PITCH) = words[i];
+        } else if (GROUP < CHANNELS) {
+            EACH (i, 4)
+                row[i * CHANNELS] = (u8)(words[0] >> 8 * i);
+        } else {
+            struct __align__(GROUP == 3 ? 4 : 4 * GROUP) Run {
+                u32 words[GROUP];
+            }
+            run;
+            EACH (i, GROUP)
+                run.words[i] = words[i];
+            *(Run *)row = run;
+        }
     }
-    BARRIER();
-    write_band(a, strip, index, bytes);
 }
 
-/* The table has a spare band of zero weights for each that a loop looks ahead. */
-INLINE int last_step(const Arguments *a, int band) {
-    return (__ldg(&a->band_rows[band].y) - 1) >> 4;
-}
+enum { SLICES_AT_ONCE = SLICES ? SLICES : 1 };
 
-/* A band has weights for band_steps steps, from its last backwards. For live bands, those of the
- * earliest are all zero, and stand for every step before it. */
-INLINE BandWeights band_weights(const Arguments *a, int band, int steps_before_last) {
-    const int step = HISTORY ? steps_before_last : min(steps_before_last, a->band_steps - 1);
-    return load_band_weights(a->band_weights +
-                             (u32)((band * a->band_steps + step) * STEP_VECTORS + LANE));
-}
-
-#if HISTORY
-INLINE void walk(const Arguments *a, Strip *strip, Feed *feed, const Columns *columns, int step,
-                 int first_band, int stop_band, u8 *shared) {
-    Rows rows[HISTORY][TILES] = {}; /* newest first */
-    BandWeights weights[HISTORY];
-    UNROLL
-    for (int k = 0; k < HISTORY; k++)
-        weights[k] = band_weights(a, first_band, k);
-    int last = last_step(a, first_band);
-    for (int band = first_band; band < stop_band; band++) {
+INLINE void filter_across(const Arguments *a, int tiles, u8 *shared) {
+    const int slices = SLICES ? SLICES : a->slices, tile_bytes = 128 + 512 * slices;
+    const int pixel_bytes = OUTPUT_PLANES > 1 ? 1 : CHANNELS;
+    const u8 *table = shared + TILES_START + WARP * tile_bytes;
+    u8 *to = shared + BAND_START + LANE / 4 * BAND_PITCH + (16 * WARP + LANE % 4 * 4) * pixel_bytes;
+    NO_UNROLL
+    for (int tile = WARP; tile < tiles; tile += WARPS) {
+        const int place = ((const int *)table)[LANE];
         NO_UNROLL
-        for (; step <= last; step++) {
-            UNROLL
-            for (int i = (HISTORY - 1) * TILES - 1; i >= 0; i--)
-                rows[i / TILES + 1][i % TILES] = rows[i / TILES][i % TILES];
-            take_step(a, feed, columns, shared, exchange_of(strip), rows[0]);
+        for (int first = 0; first < CHANNELS; first += GROUP) {
+            float sums[GROUP][2][4] = {};
+#pragma unroll SLICES_AT_ONCE
+            for (int slice = 0; slice == 0 || slice < slices; slice++) {
+                const uint4 weights = ((const uint4 *)(table + 128))[32 * slice + LANE];
+                EACH (i, GROUP) {
+                    const int chunk = SWIZZLE ? place ^ 16 * i : place + 16 * (first + i);
+                    u32 samples[4];
+                    read_transposed(shared + chunk + 256 * CHANNELS * slice, samples);
+                    multiply(sums[i][0], samples, weights.x, weights.y);
+                    multiply(sums[i][1], samples, weights.z, weights.w);
+                }
+            }
+            store_pixels(sums, to + first * (OUTPUT_PLANES > 1 ? 16 * BAND_PITCH : 1));
         }
-        last = last_step(a, band + 1);
-        Band sums[TILES] = {};
-        UNROLL
-        for (int t = 0; t < TILES; t++)
-            add_rows(&sums[t], weights, &rows[0][t], HISTORY, TILES);
-        UNROLL
-        for (int k = 0; k < HISTORY; k++)
-            weights[k] = band_weights(a, band + 1, k);
-        finish_band(a, strip, band, sums);
+        table += WARPS * tile_bytes;
+        to += WARPS * 16 * pixel_bytes;
     }
 }
-#else
-INLINE void walk(const Arguments *a, Strip *strip, Feed *feed, const Columns *columns, int step,
-                 int first_band, int stop_band, u8 *shared) {
-    Band sums[LIVE][TILES] = {};
-    int last[LIVE + 1];
-    UNROLL
-    for (int k = 0; k < LIVE; k++)
-        last[k] = last_step(a, first_band + k);
-    for (int band = first_band; band < stop_band; band++) {
-        last[LIVE] = last_step(a, band + LIVE);
-        NO_UNROLL
-        for (; step <= last[0]; step++) {
-            BandWeights weights[LIVE];
-            UNROLL
-            for (int k = 0; k < LIVE; k++)
-                weights[k] = band_weights(a, band + k, last[k] - step);
-            Rows rows[TILES];
-            take_step(a, feed, columns, shared, exchange_of(strip), rows);
-            UNROLL
-            for (int i = 0; i < LIVE * TILES; i++)
-                add_rows(&sums[i / TILES][i % TILES], &weights[i / TILES], &rows[i % TILES], 1, 0);
-        }
-        finish_band(a, strip, band, sums[0]);
-        UNROLL
-        for (int k = 0; k < LIVE; k++) {
-            last[k] = last[k + 1];
-            UNROLL
-            for (int t = 0; t < TILES; t++)
-                sums[k][t] = k + 1 < LIVE ? sums[min(k + 1, LIVE - 1)][t] : Band{};
-        }
-    }
-}
-#endif
 
-/* Each step would otherwise wait for its weights to come from memory. */
-INLINE void prefetch_bands(const Arguments *a, int first_band, int stop_band) {
-    const u8 *stop = (const u8 *)(a->band_weights + stop_band * a->band_steps * STEP_VECTORS);
-    const u8 *start = (const u8 *)(a->band_weights + first_band * a->band_steps * STEP_VECTORS);
-    for (const u8 *line = start + 128 * THREAD; line < stop; line += 128 * THREADS)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
+INLINE void copy_tiles(const Arguments *a, const Share *share, u8 *to) {
+    const uint4 *from = a->tiles + share->strip * a->strip_chunks;
+    NO_UNROLL
+    for (int i = THREAD; i < a->strip_chunks; i += THREADS)
+        copy_chunk(to + 16 * i, from + i, true);
+}
+
+INLINE Walk start_walk(const Arguments *a, const Share *share, int steps, u8 *shared) {
+    Walk walk;
+    const int closing = ((share->bottom + 15) / 16 + 1) * steps - 1;
+    walk.step = max((share->top * steps + a->lead) >> 4, a->first_step);
+    walk.last = STEPS ? closing : min(((share->bottom - 1) * steps + a->lag) >> 4, closing);
+    walk.shared_last = share->top == a->top ? -1 : ((share->top - 1) * steps + a->lag) >> 4;
+    walk.stage = (STAGES - 1) * STAGE_BYTES;
+    walk.skew = skew_of(a, share, LANE % 16);
+    const int x = share->strip * a->strip_pixels;
+    const int from = max(on_line(a->window_start, a->window_slope, x), 0);
+    const int to = on_line(a->window_stop, a->window_slope, x + a->strip_pixels - 1);
+    walk.feed = start_feed(a, share, (from & a->window_mask) * CHANNELS & ~15, from * CHANNELS,
+                           to * CHANNELS, on_line(a->step_origin, a->step_slope, walk.step),
+                           shared + STAGES_START);
+    NO_UNROLL
+    for (int i = 0; i < STAGES - 1; i++) {
+        copy_step(a, &walk, walk.step + i, i * STAGE_BYTES, shared);
+        if (i == 0)
+            copy_tiles(a, share, shared + TILES_START);
+    }
+    return walk;
 }
 
 INLINE void run_block(const Arguments *a, i64 block, u8 *shared) {
-    const u32 column = (u32)block % a->strips, rest = (u32)block / a->strips;
-    const u32 segment = rest % a->segments, picture = rest / a->segments;
-    const int first_tile = (a->first_strip + column) * STRIP_TILES;
-    const int last_tile = min(first_tile + STRIP_TILES, a->tiles) - 1;
-    const int first_band =
-        a->top / 16 + segment * a->segment_bands + min(segment, a->longer_segments);
-    const int stop_band = first_band + a->segment_bands + (segment < a->longer_segments);
-    const int2 bytes = {__ldg(a->tile_bytes + first_tile).x, __ldg(a->tile_bytes + last_tile).y};
-    const int2 rows = {__ldg(a->band_rows + first_band).x, __ldg(a->band_rows + stop_band - 1).y};
-    Strip strip = {picture / a->planes, picture % a->planes, 16 * first_tile,
-                   shared + STAGES * STAGE_BYTES};
-
-    Columns columns;
-    load_columns(a, first_tile, last_tile, bytes.x, &columns);
-    prefetch_bands(a, first_band, stop_band);
-    const u8 *image = a->source_memory + a->source_offset + strip.image * a->source_stride0 +
-                      strip.plane * a->source_stride1;
-    Feed feed = start_feed(a, image, bytes, rows, shared);
-#if PLAIN_OUTPUT
-    start_output(a, first_band, &strip);
-#endif
-    walk(a, &strip, &feed, &columns, rows.x >> 4, first_band, stop_band, shared);
+    shared = kept(shared);
+    const int steps = STEPS ? STEPS : a->steps;
+    const Share share = share_of(a, block);
+    Walk walk = start_walk(a, &share, steps, shared);
+    const Output output = output_of(a, &share);
+    const int tiles = (output.to - 1) / (OUTPUT_PLANES > 1 ? 16 : 16 * CHANNELS) + 1;
+    Half halves[2];
+    EACH (i, 2)
+        clear(&halves[i]);
+    advance(a, &walk, shared);
+    for (int band = (u32)walk.step / steps - 1; walk.step <= walk.last; band++) {
+        const int stop = (band + 2) * steps, middle = stop - steps / 2;
+        if (STEPS == 1 || walk.step < middle) {
+            clear(&halves[1]);
+            if (STEPS == 1)
+                clear(&halves[0]);
+            add_steps(a, &walk, middle, shared, halves);
+            store_half(&halves[0], shared);
+            if (STEPS != 1)
+                advance(a, &walk, shared);
+        }
+        if (STEPS != 1) {
+            clear(&halves[0]);
+            if (STEPS || walk.step <= walk.last)
+                add_steps(a, &walk, stop, shared, halves);
+        }
+        store_half(&halves[1], shared + HALF_BYTES);
+        advance(a, &walk, shared);
+        if (16 * band + 16 > share.top) {
+            filter_across(a, tiles, shared);
+            BARRIER();
+            write_band(a, &share, &output, band, shared + BAND_START);
+        }
+    }
 }
