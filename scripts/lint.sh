@@ -37,6 +37,6 @@ check '\.(c|h|cl|cu|cuh)$' clang-format --dry-run --Werror
 check '\.c$' clang-tidy-compiled
 check '\.pyi?$' "$venv/bin/ruff" check --quiet
 check '\.pyi?$' "$venv/bin/ruff" format --quiet --force-exclude --diff
-check '^(bench|examples|python)/.*\.pyi?$' "$venv/bin/mypy" --strict
+check '^(bench|examples|python|scripts)/.*\.pyi?$' "$venv/bin/mypy" --strict
 check '\.sh$|^\.ci/run$' shellcheck
 exit $status

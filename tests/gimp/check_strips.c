@@ -122,6 +122,8 @@ int main(int argc, char **argv) {
     }
     GeglRectangle from = {0, 0, sides[0], sides[1]}, to = {0, 0, sides[2], sides[3]};
     gegl_init(NULL, NULL);
+    /* The buffers stand for GIMP's, and their swapping is not to be timed. */
+    g_object_set(gegl_config(), "tile-cache-size", (guint64)G_MAXINT64, NULL);
     int checked = 0, wrong = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (argc == 7 && strcmp(argv[6], kinds[i].name) != 0)
