@@ -45,8 +45,10 @@ static bool takes(const pf_gpu_target *target, const pf_job *job) {
     const pf_stage *stage = job->stage;
     if (stage->kind != PF_STAGE_FILTER || stage->passes != PF_PASSES_FREE)
         return false;
-    /* In a slight shrink it is the faster family only if it need not test for zero weights. */
-    const double most_ratio = pf_gpu_has_finite_results(&stage->load) ? 1.15 : 1;
+    /* In a slight shrink it is the faster family only if it need not test for zero weights, and
+     * has several channels to share them. */
+    const bool is_light = pf_gpu_has_finite_results(&stage->load) && stage->channels > 1;
+    const double most_ratio = is_light ? 1.15 : 1;
     return stage->filtered_dtype == PF_FLOAT32 && pf_gpu_channel_group(stage) <= MAX_CHANNELS &&
            taps_of(stage) <= MAX_TAPS && pf_gpu_ratio(stage->horizontal) <= most_ratio &&
            pf_gpu_ratio(stage->vertical) <= 2 && !pf_gpu_is_turned(job) &&
