@@ -190,6 +190,11 @@ static pf_format format_by_name(pf_format kind) {
     return kind == PF_FORMAT_HEIC ? PF_FORMAT_JPEG : PF_FORMAT_AUTO;
 }
 
+/* Where .. leads from a folder that has yet to be made, no check for conflicts can follow. */
+static bool climbs(const char *path) {
+    return strncmp(path, "../", 3) == 0 || strstr(path, "/../");
+}
+
 exit_status name_outputs(task_list *tasks, const naming *names) {
     const output_settings *settings = names->settings;
     const pf_format format = names->format;
@@ -203,6 +208,9 @@ exit_status name_outputs(task_list *tasks, const naming *names) {
         t->output = output_path(t, names, false);
         if (!t->output)
             return job_error("out of memory");
+        if (t->in_folder && climbs(t->output + names->pattern.existing))
+            return usage_error("%s: the output of %s has .. after a missing folder or a field",
+                               t->output, t->input);
     }
     if (!settings->path)
         return STATUS_DONE;

@@ -43,7 +43,7 @@ static size_t existing_length(const char *path) {
 pattern read_pattern(const char *path, const operand_list *inputs, bool of_levels) {
     pattern p = {
         .text = path, .of_levels = of_levels, .is_folder = is_folder(path), .is_text = true};
-    p.fixed = existing_length(path);
+    p.fixed = p.existing = existing_length(path);
     if (inputs->count == 1 && p.fixed == (size_t)(base_name(path) - path) &&
         strcmp(base_name(path), base_name(inputs->items[0])) == 0)
         p.fixed = strlen(path);

@@ -7,8 +7,9 @@
 
 typedef struct pattern {
     const char *text;
-    size_t fixed;   /* the length of the folders at its start that all outputs share */
-    bool of_levels; /* its number is {level}, and not {width} */
+    size_t fixed;    /* the length of the folders at its start that all outputs share */
+    size_t existing; /* and of those that exist */
+    bool of_levels;  /* its number is {level}, and not {width} */
     bool has_name, has_number;
     bool is_folder;        /* the input's name follows it */
     const char *extension; /* its own, with the dot; else "" */

@@ -145,6 +145,10 @@ def test_in_place_does_each_file_once():
     [
         ({}, "in in/x -o out/", "out/a.png: two inputs would be written to this one name: in/a"),
         ({}, "in -o in/x/..", "give --in-place"),
+        ({}, "in -o new/../in/", "after a missing folder"),
+        ({}, "in -o new/../in/{name}.png", "after a missing folder"),
+        ({}, "in -o out/{name}/../x.png", "after a missing folder"),
+        ({"in/...png": "a.png"}, "in -o out/{name}/x.png", "out/../x.png: the output of in/...png"),
         ({}, "in -o in --skip-existing", "give --in-place"),
         ({"out/a.png": "../in/b.png"}, "in -o out", "another input"),
         ({"out/a.png": "../in/b.png"}, "in -o out --in-place", "another input"),
