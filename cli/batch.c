@@ -94,6 +94,7 @@ static exit_status choose_file_devices(batch *work, const task_list *tasks) {
         pf_run_options run = general->run;
         pf_error error;
         run.device = general->devices.items[i];
+        run.threads = count_shares(general, general->devices.count);
         const pf_status status = pf_file_choose_device(paths, count, work->largest_resize, &run,
                                                        &work->file_devices[i], &error);
         if (status != PF_OK && !general->quiet)

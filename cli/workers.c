@@ -13,6 +13,8 @@ enum {
     MOST_SHARES = 256,
     /* A GPU's JPEG engines need batches, and a thread sleeps while its file is in one. */
     FILES_FOR_A_GPU_CODEC = 28,
+    /* It takes only what fits a share whole. This holds a photo of 36 million pixels. */
+    SHARE_FOR_A_GPU_CODEC = 256 << 20,
 };
 
 typedef struct crew {
@@ -142,21 +144,26 @@ static void bound_kept_memory(size_t share) {
 #endif
 }
 
-static int count_shares(const batch *work, int threads) {
-    const general_settings *general = &work->general;
+static int count_threads(const general_settings *general) {
+    return general->run.threads ? general->run.threads : pf_cpu_threads();
+}
+
+int count_shares(const general_settings *general, int gpu_codecs) {
     /* Descriptions go to standard output, in the order of the files. */
     if (general->explain || general->emit)
         return 1;
-    int codecs = 0;
-    for (int i = 0; !general->run.threads && i < general->devices.count; i++)
-        codecs += work->file_devices[i].backend != PF_BACKEND_AUTO;
-    return MIN(MAX(threads, codecs * FILES_FOR_A_GPU_CODEC), MOST_SHARES);
+    const size_t wanted = general->run.threads ? 0 : (size_t)gpu_codecs * FILES_FOR_A_GPU_CODEC;
+    const size_t room = pf_memory_limit(general->run.max_memory) / SHARE_FOR_A_GPU_CODEC;
+    const int for_codecs = (int)MIN(wanted, room), threads = count_threads(general);
+    return MIN(MAX(threads, for_codecs), MOST_SHARES);
 }
 
 void run_tasks(const batch *work, const task *tasks, size_t count, progress *counter) {
     const general_settings *general = &work->general;
-    const int threads = general->run.threads ? general->run.threads : pf_cpu_threads();
-    const int shares = count_shares(work, threads);
+    int gpu_codecs = 0;
+    for (int i = 0; i < general->devices.count; i++)
+        gpu_codecs += work->file_devices[i].backend != PF_BACKEND_AUTO;
+    const int threads = count_threads(general), shares = count_shares(general, gpu_codecs);
     size_t inputs = 0;
     for (size_t i = 0; i < count; i += count_siblings(tasks, count, i))
         inputs++;

@@ -5,6 +5,9 @@
 #include "batch.h"
 #include "progress.h"
 
+/* The most files that are under way at once, each with that share of the memory. */
+int count_shares(const general_settings *general, int gpu_codecs);
+
 /* Reports each failure, and counts each file. */
 void run_tasks(const batch *work, const task *tasks, size_t count, progress *counter);
 

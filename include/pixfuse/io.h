@@ -150,7 +150,8 @@ PF_API pf_status pf_file_resize_many(pf_file *file, const pf_resize_options *con
  * or zero. That is the run's device if it is a CUDA one, and a failure then says why nvJPEG does
  * not start there, so that the job can go on without. For auto with `may_start_gpu` it is the first
  * GPU if, to judge by a few headers, the job is large enough to repay its start. `resize` is the
- * largest that pf_file_resize() will make of each file, or NULL if all its pixels are needed. */
+ * largest that pf_file_resize() will make of each file, or NULL if all its pixels are needed.
+ * The run's `threads` is how many files are under way at once, sharing its `max_memory`. */
 PF_API pf_status pf_file_choose_device(const char *const *paths, size_t count,
                                        const pf_resize_options *resize, const pf_run_options *run,
                                        pf_device *device, pf_error *error);

@@ -29,12 +29,13 @@ typedef struct workload {
 
 static workload sample(const char *const *paths, size_t count, const pf_resize_options *resize,
                        const pf_run_options *run) {
-    const int threads = (int)pf_min(run->threads ? run->threads : INT32_MAX, pf_cpu_threads());
+    const int at_once = run->threads ? run->threads : pf_cpu_threads();
+    const int threads = (int)pf_min(at_once, pf_cpu_threads());
     const size_t samples = pf_min((int64_t)count, MOST_SAMPLES);
     const double weight = (double)count / (double)samples;
     const pf_open_options options = {
         .struct_size = sizeof options,
-        .max_memory = pf_max((int64_t)(pf_memory_limit(run->max_memory) / threads), 1)};
+        .max_memory = pf_max((int64_t)(pf_memory_limit(run->max_memory) / at_once), 1)};
     workload work = {.threads = 1 + (threads - 1) * WORTH_OF_A_THREAD};
     for (size_t i = 0; i < samples; i++) {
         pf_file *file = pf_file_open(paths[(size_t)(((double)i + 0.5) * weight)], &options, NULL);

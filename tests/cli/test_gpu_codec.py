@@ -242,6 +242,13 @@ def test_a_picture_that_does_not_fit_whole_streams():
 
 
 @needs_stand_in
+def test_batches_leave_each_picture_room():
+    fill(dict.fromkeys((f"{i}.jpg" for i in range(30)), jpeg(1600, 1200)))
+    limit = f"--max-memory={max(400, 40 * (os.cpu_count() or 1))}M"
+    assert len(run_with(STAND_IN, "resize", "out/", "--width=60", limit)[0]) == 30
+
+
+@needs_stand_in
 def test_a_codec_that_does_not_start_is_one_notice():
     fill({"a.jpg": jpeg(), "b.jpg": jpeg()})
     LOG.mkdir()
@@ -263,5 +270,7 @@ def test_the_codec_starts_only_for_a_job_that_repays_it():
     # The choice goes by headers, so these, which claim 100 million pixels, fail quickly.
     claim = jpeg().replace(b"\x08\x00\x4b\x00\x61", b"\x08\x27\x10\x27\x10")
     fill({f"large{i}.jpg": claim for i in range(60)})
-    options = ["--width=60", "--full-decode", "--threads=2", "--max-memory=2G"]
-    assert len(run_with(auto, "resize", "out/", *options, status=1)[0]) == 30
+    options = ["--width=60", "--full-decode", "--max-memory=2G"]
+    run_with(auto, "resize", "out/", *options, status=1)  # they would not fit their shares
+    assert not LOG.exists()
+    assert len(run_with(auto, "resize", "out/", *options, "--threads=2", status=1)[0]) == 30
