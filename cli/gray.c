@@ -53,10 +53,13 @@ static pf_status gray(pf_file *file, pf_write_options *write, const void *contex
 
 static exit_status run(int argc, char **argv) {
     gray_settings settings = {0};
-    batch work = {.transform = gray, .transform_settings = &settings, .may_use_gpu_codec = true};
+    batch work = {.transform = gray, .transform_settings = &settings};
     const option_group own = {"Conversion", gray_options, &settings};
     exit_status status;
-    return start_batch(&gray_command, argc, argv, own, &work, &status) ? run_batch(&work) : status;
+    if (!start_batch(&gray_command, argc, argv, own, &work, &status))
+        return status;
+    work.may_use_gpu_codec = !names_nodata(&settings.nodata);
+    return run_batch(&work);
 }
 
 const command gray_command = {

@@ -21,6 +21,10 @@ bool is_float(pf_dtype dtype) {
     return pf_nodata_fits(NAN, dtype);
 }
 
+bool names_nodata(const nodata_settings *settings) {
+    return settings->input.given && !settings->input.none;
+}
+
 const double *input_nodata(const nodata_settings *settings, const pf_file_info *info) {
     const nodata_choice *choice = &settings->input;
     const double *value = choice->given ? &choice->value : &info->nodata;

@@ -27,6 +27,9 @@ extern const value_kind nodata_value, out_nodata_value; /* nodata_choice */
                .help = "the output's (default: nan if float, else the input's)")
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Whether --nodata names a value. Only libjpeg's pixels may be compared with it. */
+bool names_nodata(const nodata_settings *settings);
+
 /* The value that marks no-data in the file, or NULL. */
 const double *input_nodata(const nodata_settings *settings, const pf_file_info *info);
 

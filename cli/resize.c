@@ -51,7 +51,7 @@ static exit_status run(int argc, char **argv) {
     if (check_size(&settings) != STATUS_DONE)
         return STATUS_USAGE;
     work.general.full_decode = settings.full_decode;
-    work.may_use_gpu_codec = !settings.options.match;
+    work.may_use_gpu_codec = !settings.options.match && !names_nodata(&settings.nodata);
     const pf_resize_options largest = largest_resize(&settings);
     work.largest_resize = settings.full_decode ? NULL : &largest;
     work.widths = settings.widths;

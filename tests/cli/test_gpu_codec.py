@@ -195,6 +195,14 @@ def test_pillow_is_matched_through_libjpeg(codec):
     assert not LOG.exists()
 
 
+@needs_stand_in
+@pytest.mark.parametrize("job", [["resize", "--width=60"], ["gray"]], ids=" ".join)
+def test_no_data_does_not_start_the_codec(job):
+    fill({"a.jpg": jpeg(), "b.jpg": jpeg()})
+    assert not compare(STAND_IN, *job, "--nodata=0")
+    assert not LOG.exists()
+
+
 @pytest.mark.parametrize("codec", CODECS[:2])
 def test_a_list_of_devices_shares_the_files(codec):
     other = "cpu" if codec.device != "cpu" else "opencl"
