@@ -3,8 +3,9 @@
 import operator
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Literal
 
@@ -34,8 +35,6 @@ class LossWarning(UserWarning):
 
 def _in_mode(image: Node, mode: str, alpha: Alpha, white: float) -> Node:
     """Eight bits, white to white, and the mode's channels."""
-    if mode not in _CHANNELS:
-        raise ValueError(f"unknown mode {mode!r}; the choices are {', '.join(_CHANNELS)}")
     shape = image.shape
     colours = (shape[2] if len(shape) == 3 else 1) - (alpha != "none")
     if len(shape) not in (2, 3) or colours not in (1, 3):
@@ -74,6 +73,16 @@ def _name_of(sources: Sequence[Any], is_list: bool, index: int) -> str:
     return os.fsdecode(sources[index])
 
 
+@contextmanager
+def _naming(name_of: Callable[[int], str], index: int) -> Iterator[None]:
+    """Says which file an error is of."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        kind = OSError if isinstance(error, OSError) else ValueError
+        raise kind(f"{name_of(index)}: {error}") from None
+
+
 def _read_to_host(
     sources: Sequence[Any],
     name_of: Callable[[int], str],
@@ -93,14 +102,12 @@ def _read_to_host(
         data, name = _bytes_of(sources[index]), name_of(index)
         settings = (device, 0, share, max_memory)
         image, alpha, white = _core.open_file(name, data, orient, max_pixels, settings)
-        if mode is not None:
-            image = _in_mode(image, mode, alpha, white)
-        pixels = np.empty(image.shape, image.dtype)
-        output = borrow(pixels)
-        try:
+        with _naming(name_of, index):
+            if mode is not None:
+                image = _in_mode(image, mode, alpha, white)
+            pixels = np.empty(image.shape, image.dtype)
+            output = borrow(pixels)
             queue(_core.run, (image, output), (output,), device, share, max_memory)
-        except OSError as error:
-            raise OSError(f"{name}: {error}") from None
         return pixels
 
     if workers == 1:
@@ -133,12 +140,14 @@ def _read_to_gpu(
     _cuda.load_codec()
     settings = (device, 0, threads, max_memory)
     inputs = tuple(map(_as_input, sources))
+    pictures = _core.read_files(inputs, name_of, orient, max_pixels, settings)
     images = []
-    for leaf, alpha, white in _core.read_files(inputs, name_of, orient, max_pixels, settings):
+    for index, (leaf, alpha, white) in enumerate(pictures):
         image = _cuda.DeviceArray(leaf)
         if mode is not None and (leaf.dtype, white, leaf.shape[2:], alpha) != _PLAIN.get(mode):
             source = borrow(image)
-            image = run(_in_mode(source, mode, alpha, white), (source,), device, None, threads)
+            with _naming(name_of, index):
+                image = run(_in_mode(source, mode, alpha, white), (source,), device, None, threads)
         images.append(image)
     return images
 
@@ -165,6 +174,8 @@ def read(
         threads: The most CPU threads.
         max_pixels, max_memory: Raise or lower the limits on each file's pixels and bytes held.
     """
+    if mode is not None and mode not in _CHANNELS:
+        raise ValueError(f"unknown mode {mode!r}; the choices are {', '.join(_CHANNELS)}")
     is_list = isinstance(path, list | tuple)
     sources: Sequence[Any] = path if isinstance(path, list | tuple) else (path,)
     name_of = partial(_name_of, sources, is_list)

@@ -59,6 +59,9 @@ def test_a_list_names_its_first_bad_file():
             pf.read([data, bad, "missing.png"], threads=3)
     with pytest.raises(FileNotFoundError, match="missing"):
         pf.read((data, "missing.png"))
+    np.save("bands.npy", noise(4, 4, 6))
+    with pytest.raises(ValueError, match=r"bands\.npy: a mode needs"):
+        pf.read([data, "bands.npy"], mode="RGB")
     with pytest.raises(TypeError, match="a path or bytes, not int"):
         pf.read([data, 0])
     with pytest.raises(ValueError, match="threads"):
