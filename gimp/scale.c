@@ -195,16 +195,18 @@ static bool is_as_planned(GeglBuffer *buffer, const Babl *format, const GeglRect
            gegl_buffer_get_height(buffer) == bounds->height;
 }
 
-static bool compute(job *work, char *pixels, strip_options options, pf_error *error) {
-    pf_filter filter = options.filter;
+static bool compute(job *work, char *pixels, strip_options chosen, pf_error *error) {
     for (guint i = 0; i < work->changes->len; i++) {
         const change *next = &g_array_index(work->changes, change, i);
         const GeglRectangle *from = &next->from, *to = &next->to;
         g_autoptr(GeglBuffer) old = gimp_drawable_get_buffer(next->drawable);
         if (!is_as_planned(old, next->format, from))
             return fail(error, PF_ERROR_IO, EDITED);
-        bool only_moves = from->width == to->width && from->height == to->height;
-        options.filter = only_moves ? PF_FILTER_NEAREST : filter;
+        strip_options options = chosen;
+        if (from->width == to->width && from->height == to->height)
+            options.filter = PF_FILTER_NEAREST;
+        /* A channel holds coverage, though at 8 bits its format says that it is encoded. */
+        options.linear_light &= next->role == LAYER;
         work->current = area(*from) + area(*to);
         if (resize_in_strips(old, to->width, to->height, pixels + next->start, &options, error))
             return false;

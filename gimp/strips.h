@@ -7,7 +7,7 @@
 
 typedef struct strip_options {
     pf_filter filter;  /* indexed pixels take the nearest, whatever this is */
-    bool linear_light; /* ignored where the samples are linear already, as a mask's are */
+    bool linear_light; /* ignored where the samples are linear already */
     pf_device device;
     /* If not NULL, is told the share of a buffer that has been read or written. It is called on any
      * thread, but never during a transfer, so the two can share a connection to GIMP. */

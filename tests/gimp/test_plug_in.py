@@ -95,7 +95,8 @@ def states(request, gimp):
             script += case(f"{dtype}-{kind}", flat(precision, number), "scale 67 201 lanczos3 0")
     for dtype, precision in RARE_PRECISIONS.items():
         script += case(f"{dtype}-rgba", flat(precision, 1), "scale 67 201 lanczos3 0")
-    script += case("light", [*flat(150, 1), "mask it"], "scale 67 201 cubic 1")
+    coverage = ["mask it", "channel saved", "select 20 30 90 70"]
+    script += case("light", [*flat(150, 1), *coverage], "scale 67 201 cubic 1")
     script += case("linear-already", flat(200, 0), "scale 67 201 cubic 1")
     script += case("indexed", flat(150, 5), "scale 67 201 lanczos3 1")
     script += case("profiled", [*flat(150, 1), "profile"], "scale 67 201 lanczos3 0")
@@ -174,7 +175,8 @@ def test_precision_is_kept(states, dtype, kind):
 
 def test_linear_light_is_for_encoded_colour_alone(states):
     assert_resized(states, "light", "it", "cubic", linear=True)
-    assert_resized(states, "light", "it-mask", "cubic")
+    for item in ("it-mask", "saved", "selection"):
+        assert_resized(states, "light", item, "cubic")
     assert_resized(states, "linear-already", "it", "cubic")
 
 
