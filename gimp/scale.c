@@ -57,18 +57,19 @@ static double area(GeglRectangle bounds) {
     return (double)bounds.width * bounds.height;
 }
 
-/* Both edges are rounded, as GIMP does, so layers that touch still do. None vanishes. */
+/* Both edges are rounded, halves upwards as in GIMP, so layers that touch still do. None vanishes.
+ * GIMP rounds again in each group, which shifts its layers against the others; this does not. */
 static GeglRectangle scaled_bounds(const job *work, GeglRectangle old) {
     double x_factor = (double)work->to.width / work->from.width;
     double y_factor = (double)work->to.height / work->from.height;
     double x = old.x - work->from.x, y = old.y - work->from.y;
-    double left = round(x * x_factor), top = round(y * y_factor);
+    double left = RINT(x * x_factor), top = RINT(y * y_factor);
     double limit = G_MAXINT / 4;
     return (GeglRectangle){
         work->to.x + CLAMP(left, -limit, limit),
         work->to.y + CLAMP(top, -limit, limit),
-        CLAMP(round((x + old.width) * x_factor) - left, 1, limit),
-        CLAMP(round((y + old.height) * y_factor) - top, 1, limit),
+        CLAMP(RINT((x + old.width) * x_factor) - left, 1, limit),
+        CLAMP(RINT((y + old.height) * y_factor) - top, 1, limit),
     };
 }
 

@@ -41,6 +41,7 @@ SIZES = {"smaller": (131, 77), "larger": (431, 333)}
 ODDITIES = {
     "floating": (["float pasted it 1 31 47 60 50"], "pasted"),
     "selected-far-off": (["select 100 90 45 45"], "selection"),
+    "edge-at-a-negative-half": (["layer off - 1 -75 -70 90 90"], "off"),
 }
 ODD_SIZES = [(33, 27), (27, 33), (61, 9)]
 REFUSALS = {
