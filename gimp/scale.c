@@ -105,8 +105,14 @@ static GeglRectangle add_layer(job *work, handle layer) {
         add_change(work, layer, LAYER, to);
     }
     handle mask = gimp_layer_get_mask(layer);
-    if (exists(mask) && to.width)
-        add_change(work, mask, is_group ? GROUP_MASK : MASK_OR_CHANNEL, to);
+    if (exists(mask) && !is_group) {
+        add_change(work, mask, MASK_OR_CHANNEL, to);
+    } else if (exists(mask) && to.width) {
+        /* Empty groups can make a group, and so its mask, larger than its layers. */
+        GeglRectangle mask_to = scaled_bounds(work, bounds_of(mask));
+        gegl_rectangle_bounding_box(&mask_to, &mask_to, &to);
+        add_change(work, mask, GROUP_MASK, mask_to);
+    }
     return to;
 }
 
@@ -216,21 +222,31 @@ static bool compute(job *work, char *pixels, strip_options chosen, pf_error *err
     return true;
 }
 
-/* A resize gives a drawable new memory, which can be written directly. A group's mask is never
- * resized as such, so it goes through the shadow, which records an undo. */
+/* A resize gives a drawable new memory, which can be written directly. */
 static bool put(const change *next, const char *pixels, const strip_options *options) {
     const GeglRectangle *from = &next->from, *to = &next->to;
     if (next->role == LAYER &&
         !gimp_layer_resize(next->drawable, to->width, to->height, from->x - to->x, from->y - to->y))
         return false;
-    GeglBuffer *buffer = next->role == GROUP_MASK ? gimp_drawable_get_shadow_buffer(next->drawable)
-                                                  : gimp_drawable_get_buffer(next->drawable);
-    bool ok = is_as_planned(buffer, next->format, to);
-    if (ok)
-        write_in_strips(pixels + next->start, buffer, options);
-    g_clear_object(&buffer);
-    return ok && (next->role != GROUP_MASK || gimp_drawable_merge_shadow(next->drawable, TRUE)) &&
-           gimp_drawable_update(next->drawable, 0, 0, to->width, to->height);
+    g_autoptr(GeglBuffer) buffer = gimp_drawable_get_buffer(next->drawable);
+    if (!is_as_planned(buffer, next->format, to))
+        return false;
+    write_in_strips(pixels + next->start, *gegl_buffer_get_extent(buffer), buffer, options);
+    return gimp_drawable_update(next->drawable, 0, 0, to->width, to->height);
+}
+
+/* A group's mask is never resized as such, so it goes through the shadow, which records an undo.
+ * GIMP chooses its bounds, which can differ from the plan where the group has no pixels. */
+static bool put_group_mask(const change *next, const char *pixels, const strip_options *options) {
+    GeglRectangle now = bounds_of(next->drawable), place = next->to;
+    place.x -= now.x;
+    place.y -= now.y;
+    g_autoptr(GeglBuffer) shadow = gimp_drawable_get_shadow_buffer(next->drawable);
+    if (!is_as_planned(shadow, next->format, &now))
+        return false;
+    write_in_strips(pixels + next->start, place, shadow, options);
+    return gimp_drawable_merge_shadow(next->drawable, TRUE) &&
+           gimp_drawable_update(next->drawable, 0, 0, now.width, now.height);
 }
 
 static void set_locks(const job *work, gboolean locked) {
@@ -253,7 +269,7 @@ static bool apply(job *work, const char *pixels, const strip_options *options, p
     for (guint i = 0; ok && i < work->changes->len; i++) {
         const change *next = &g_array_index(work->changes, change, i);
         work->current = area(next->to);
-        ok = put(next, pixels, options);
+        ok = (next->role == GROUP_MASK ? put_group_mask : put)(next, pixels, options);
         work->done += work->current;
     }
     set_locks(work, TRUE);

@@ -76,12 +76,16 @@ pf_status resize_in_strips(GeglBuffer *from, int width, int height, void *pixels
     return status;
 }
 
-void write_in_strips(const char *pixels, GeglBuffer *to, const strip_options *options) {
-    int width = gegl_buffer_get_width(to), height = gegl_buffer_get_height(to);
-    size_t row_bytes = (size_t)width * babl_format_get_bytes_per_pixel(gegl_buffer_get_format(to));
-    for (int y = 0, step = tile_height(to); y < height; y += step) {
-        GeglRectangle strip = {0, y, width, MIN(step, height - y)};
-        gegl_buffer_set(to, &strip, 0, NULL, pixels + y * row_bytes, GEGL_AUTO_ROWSTRIDE);
+void write_in_strips(const char *pixels, GeglRectangle place, GeglBuffer *to,
+                     const strip_options *options) {
+    size_t pixel_bytes = babl_format_get_bytes_per_pixel(gegl_buffer_get_format(to));
+    size_t row_bytes = place.width * pixel_bytes;
+    GeglRectangle kept;
+    gegl_rectangle_intersect(&kept, &place, gegl_buffer_get_extent(to));
+    for (int y = kept.y, end = y + kept.height, step = tile_height(to); y < end; y += step) {
+        GeglRectangle strip = {kept.x, y, kept.width, MIN(step, end - y)};
+        const char *first = pixels + (y - place.y) * row_bytes + (kept.x - place.x) * pixel_bytes;
+        gegl_buffer_set(to, &strip, 0, NULL, first, row_bytes);
         report(options, to, strip);
     }
     gegl_buffer_flush(to);

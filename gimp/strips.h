@@ -18,6 +18,8 @@ typedef struct strip_options {
 /* A buffer has its corner at the origin. `pixels` are dense, and in the buffer's format. */
 pf_status resize_in_strips(GeglBuffer *from, int width, int height, void *pixels,
                            const strip_options *options, pf_error *error);
-void write_in_strips(const char *pixels, GeglBuffer *to, const strip_options *options);
+/* `pixels` cover `place`. Those that fall outside the buffer are dropped. */
+void write_in_strips(const char *pixels, GeglRectangle place, GeglBuffer *to,
+                     const strip_options *options);
 
 #endif

@@ -54,7 +54,7 @@ static GeglBuffer *timed_resize(const char *label, GeglBuffer *source, GeglRecta
     if (!pixels.memory ||
         resize_in_strips(source, to.width, to.height, pixels.memory, &options, error) != PF_OK)
         return NULL;
-    write_in_strips(pixels.memory, result, &options);
+    write_in_strips(pixels.memory, to, result, &options);
     printf(" %s %.0f ms,", label, (g_get_monotonic_time() - start) / 1e3);
     return g_steal_pointer(&result);
 }

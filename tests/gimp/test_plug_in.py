@@ -43,6 +43,9 @@ ODDITIES = {
     "selected-far-off": (["select 100 90 45 45"], "selection"),
     "edge-at-a-negative-half": (["layer off - 1 -75 -70 90 90"], "off"),
 }
+# A group of empty groups counts as a pixel at the origin, once GIMP next measures its parent.
+HOLLOW, SOLID = ["group hollow outer", "group empty hollow"], ["layer solid outer 1 50 60 40 30"]
+HOLLOW_GROUPS = {"hollow-first": HOLLOW + SOLID, "hollow-last": SOLID + HOLLOW}
 ODD_SIZES = [(33, 27), (27, 33), (61, 9)]
 REFUSALS = {
     "scale 100 100 sharpest 0": "sharpest",
@@ -106,6 +109,9 @@ def states(request, gimp):
         script += ["visible seen", "state effect"]
     for name, (lines, _) in ODDITIES.items():
         script += beside_gimp(name, [*flat(150, 0), *lines], 67, 61)
+    for name, lines in HOLLOW_GROUPS.items():
+        image = [*flat(150, 0), "group outer -", *lines, "mask outer"]
+        script += case(name, image, "scale 300 280 nearest 0")
     for number, (width, height) in enumerate(ODD_SIZES):
         image = [*flat(150, 0), "layer off - 0 10 -9 30 30"]
         script += [*image, f"scale-layer {width} {height} nearest 0 off", f"state centre-{number}"]
@@ -210,6 +216,17 @@ def test_an_oddity(states, name):
     assert ("pasted floats" in states[name].facts) == (name == "floating")
     for item in ("it", ODDITIES[name][1]):
         assert_resized(states, name, item)
+
+
+@pytest.mark.parametrize("name", HOLLOW_GROUPS)
+def test_a_group_mask_stays_over_its_layer(states, name):
+    def over_the_layer(state):
+        (left, top, _, _), (x, y, width, height) = state.bounds["outer-mask"], state.bounds["solid"]
+        return state.pixels["outer-mask"][y - top :, x - left :][:height, :width]
+
+    assert states[name].errors == []
+    doubled = over_the_layer(states[f"{name}-before"]).repeat(2, 0).repeat(2, 1)
+    assert np.array_equal(over_the_layer(states[name]), doubled)
 
 
 @pytest.mark.parametrize("number", range(len(ODD_SIZES)))
