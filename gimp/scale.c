@@ -311,11 +311,23 @@ static bool is_locked(handle layer) {
     return false;
 }
 
-static bool find_layer(handle *drawable, pf_error *error) {
+static bool is_in_image(handle layer, handle image) {
+    for (handle parent; exists(parent = gimp_item_get_parent(layer));)
+        layer = parent;
+    g_autoptr(GArray) layers = LIST(gimp_image_get_layers, image);
+    for (guint i = 0; i < layers->len; i++)
+        if (AT(layers, i) == layer)
+            return true;
+    return false;
+}
+
+static bool find_layer(handle image, handle *drawable, pf_error *error) {
     if (exists(*drawable) && gimp_item_is_layer_mask(*drawable))
         *drawable = gimp_layer_from_mask(*drawable);
     if (!exists(*drawable) || !gimp_item_is_layer(*drawable))
         return fail(error, PF_ERROR_ARGUMENT, "choose one layer to scale");
+    if (!is_in_image(*drawable, image))
+        return fail(error, PF_ERROR_ARGUMENT, "the layer is not in the image");
     return !is_locked(*drawable) || fail(error, PF_ERROR_ARGUMENT, "the layer is locked");
 }
 
@@ -347,7 +359,11 @@ GimpPDBStatusType run_procedure(const procedure *which, GimpRunMode mode, handle
     gegl_init(NULL, NULL);
     g_object_set(gegl_config(), "tile-cache-size", TILE_CACHE_BYTES, NULL);
     handle layer = which->whole_image ? NO_ITEM : drawable;
-    if (!which->whole_image && !find_layer(&layer, error))
+    if (!exists(image)) {
+        fail(error, PF_ERROR_ARGUMENT, "choose an image to scale");
+        return GIMP_PDB_CALLING_ERROR;
+    }
+    if (!which->whole_image && !find_layer(image, &layer, error))
         return GIMP_PDB_CALLING_ERROR;
     if (mode == GIMP_RUN_INTERACTIVE || (mode == GIMP_RUN_WITH_LAST_VALS && !values->width)) {
         GeglRectangle shown = present_bounds(image, layer);

@@ -269,12 +269,20 @@ def test_from_script_fu(gimp):
     else:
         layer, drawable, width = 'image "it" 8 8 0 100 0', "(vector layer)", "gimp-image-get-width"
     output = gimp.script_fu(
-        f"""(let* ((image (car (gimp-image-new 8 8 RGB))) (layer (car (gimp-layer-new {layer}))))
+        f"""(let* ((image (car (gimp-image-new 8 8 RGB))) (layer (car (gimp-layer-new {layer})))
+                   (other (car (gimp-image-new 8 8 RGB))))
+              (define (misuse procedure target)
+                (catch #f (procedure RUN-NONINTERACTIVE target {drawable} 9 9 "cubic" 0)))
+              (misuse plug-in-pixfuse-scale-layer image)
               (gimp-image-insert-layer image layer 0 0)
+              (misuse plug-in-pixfuse-scale-layer other)
+              (misuse plug-in-pixfuse-scale -1)
               (plug-in-pixfuse-scale RUN-NONINTERACTIVE image {drawable} 1600 900 "lanczos3" 0)
               (gimp-message (string-append "width " (number->string (car ({width} image))))))"""
     )
     assert "width 1600" in output
+    assert output.count("the layer is not in the image") == 2
+    assert "crashed" not in output
 
 
 @pytest.mark.parametrize("device", DEVICES)
