@@ -55,7 +55,8 @@ typedef struct pf_warp_options {
     const double *matrix;
     int matrix_count;
     /* Degrees clockwise. The source's centre goes to the output's, which by default is just large
-     * enough for all of it. */
+     * enough for all of it. A quarter turn stays exact at any size: where the centres are half a
+     * pixel apart, the picture lies that much to the left or top. */
     double rotate;
     /* 8 numbers: x and y in the source of the points that become the output's top left, top right,
      * bottom right and bottom left corners. They must make a convex quadrilateral. By default a

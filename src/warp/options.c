@@ -98,6 +98,10 @@ static void rotation(double degrees, const double source[2], double size[2], dou
     const double rows[] = {c, 0 - s, (size[0] - c * source[0] + s * source[1]) / 2,
                            s, c,     (size[1] - s * source[0] - c * source[1]) / 2};
     memcpy(m, rows, sizeof rows);
+    if (c == 0 || s == 0) { /* else a crop or pad by an odd count blends every pixel */
+        m[2] = floor(m[2]);
+        m[5] = floor(m[5]);
+    }
 }
 
 /* Twice the signed area of the triangle at a corner. */

@@ -49,6 +49,18 @@ TEST(quarter_turns_and_flips_are_views) {
                  orient(slice(image, INDICES(RANGE(2, 4, 1), RANGE(1, 6, 1))), 6));
 }
 
+TEST(a_quarter_turn_stays_exact_when_cropped_or_padded_by_an_odd_count) {
+    pf_array *image = noise(PF_UINT8, SHAPE(8, 8));
+    const int orientations[] = {1, 6, 3, 8};
+    for (int i = 0; i < COUNT_OF(orientations); i++) {
+        pf_array *turned = orient(image, orientations[i]);
+        require_same(WARP(image, .rotate = 90 * i, .width = 5, .height = 7),
+                     slice(turned, INDICES(RANGE(1, 8, 1), RANGE(2, 7, 1))));
+        pf_array *padded = WARP(image, .rotate = 90 * i, .width = 11, .height = 9);
+        require_same(slice(padded, INDICES(RANGE(0, 8, 1), RANGE(1, 9, 1))), turned);
+    }
+}
+
 TEST(a_shift_by_whole_pixels_copies) {
     pf_array *image = wrap(cpu, tensor_of(PF_FLOAT32, SHAPE(1, 3), VALUES(1, NAN, 3)));
     const double expected[][7] = {{9, 9, 1, NAN, 3, 9, 9},
@@ -234,6 +246,7 @@ TEST(bad_options_are_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ENTRY(quarter_turns_and_flips_are_views),
+        ENTRY(a_quarter_turn_stays_exact_when_cropped_or_padded_by_an_odd_count),
         ENTRY(a_shift_by_whole_pixels_copies),
         ENTRY(a_rotation_is_clockwise_and_grows_the_canvas),
         ENTRY(corners_go_to_those_of_the_output),
