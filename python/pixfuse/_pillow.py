@@ -169,6 +169,12 @@ def as_indices(image: Any) -> tuple[NDArray[Any], Restore]:
     )
 
 
+def clearest_index(image: Any) -> int:
+    """The first of a P image's most transparent entries."""
+    entries = _from_indices(image, np.arange(256, dtype=np.uint8)[None])
+    return int(np.argmin(entries.convert("RGBA").getchannel("A")))
+
+
 def _from_words(like: Any, words: NDArray[Any]) -> Any:
     layout = "RGBX" if words.shape[2] == 4 else "RGB"
     image = sys.modules["PIL.Image"].frombytes("RGB", words.shape[1::-1], words, "raw", layout)

@@ -80,7 +80,11 @@ def warp(
     if _pillow.is_pillow(image):
         check_layout(image, layout)
         is_usual = dtype is None and out is None and nodata is None and out_nodata is None
+        if image.mode == "1" and outside == (1,):  # its white, which is sampled as 255
+            outside = (255,)
         if sampler == "point" and _pillow.is_indexed(image):
+            if image.mode == "P" and outside is None and is_usual:
+                outside = (float(_pillow.clearest_index(image)),)
             image, restore = _pillow.as_indices(image)
             restore = restore if out is None and dtype is None else None
         elif image.mode == "RGB" and alpha is None and layout == "HWC" and is_usual:

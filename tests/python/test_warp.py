@@ -137,6 +137,24 @@ def test_point_keeps_a_palette():
     assert pf.warp(image, rotate=7).mode == "RGB"
 
 
+@pytest.mark.parametrize("transparency", [5, bytes([255, 128, 0]), "in the palette"])
+def test_the_outside_of_a_palette_with_alpha_is_clear(transparency):
+    image = Image.fromarray(IMAGE).quantize(16)
+    if transparency == "in the palette":
+        image.putpalette([9, 9, 9, 255] * 15 + [9, 9, 9, 0], "RGBA")
+    else:
+        image.info["transparency"] = transparency
+    assert pf.warp(image, rotate=30, sampler="point").convert("RGBA").getpixel((0, 0))[3] == 0
+    assert pf.warp(image, rotate=30, sampler="point", background=0).getpixel((0, 0)) == 0
+
+
+@pytest.mark.parametrize("sampler", ["point", "bilinear"])
+@pytest.mark.parametrize(("background", "expected"), [(None, 0), (1, 255), (255, 255)])
+def test_a_bilevel_background_of_1_is_white(sampler, background, expected):
+    result = pf.warp(Image.new("1", (9, 9)), rotate=30, sampler=sampler, background=background)
+    assert result.convert("L").getpixel((0, 0)) == expected
+
+
 def test_the_lazy_form_fuses_and_keeps_alpha():
     lazy = (pf.array(IMAGE).warp(rotate=7, sampler="cubic") / 255).transpose(2, 0, 1)
     assert "stage 2" not in lazy.explain(device="cpu")
