@@ -1,4 +1,7 @@
 /* The family of kernels/resample_window.cl, for short filters that hardly shrink. */
+#include <math.h>
+#include <stdlib.h>
+
 #include "core/status.h"
 #include "gpu/analysis.h"
 #include "gpu/expression.h"
@@ -15,6 +18,7 @@ enum {
     LEAST_SHARED_BYTES = 15 << 10,
     LEAST_THREADS = 64,
     SECTOR_BYTES = 32,
+    USUAL_SLACK = 2,
 };
 
 static int taps_of(const pf_stage *stage) {
@@ -70,13 +74,33 @@ static void choose_store(pf_gpu_ends *ends, const pf_job *job) {
         ends->store_run /= 2;
 }
 
-/* A bound on the runs of the source that so many positions of the output need. A filter's last tap
- * may be trimmed, so it is within two pixels of where the ratio puts it. */
-static int64_t runs_needed(const pf_stage *stage, const pf_gpu_ends *ends, int64_t positions) {
+/* Zero weights are trimmed, so one output's last tap may be further from an earlier one's than the
+ * ratio puts it. The slack bounds that, in whole pixels. */
+static pf_status measure_slack(const pf_weights *weights, const void *key, void **table,
+                               pf_error *error) {
+    (void)key;
+    int *slack = *table = malloc(sizeof *slack);
+    if (!slack)
+        return pf_out_of_memory(error);
+    double lowest = INFINITY, rise = 0;
+    for (int64_t i = 0; i < weights->axis.size; i++) {
+        const double lead =
+            weights->first[i] + weights->count[i] - (double)i * pf_gpu_ratio(weights);
+        lowest = fmin(lowest, lead);
+        rise = fmax(rise, lead - lowest);
+    }
+    /* The addend outweighs rounding errors, here and where the ratio is applied. */
+    *slack = (int)pf_max((int64_t)(rise + 1e-6) + 1, USUAL_SLACK);
+    return PF_OK;
+}
+
+/* A bound on the runs of the source that so many positions of the output need. */
+static int64_t runs_needed(const pf_stage *stage, const pf_gpu_ends *ends, int slack,
+                           int64_t positions) {
     const int per_pixel = ends->store_flat ? ends->channels : 1;
     const int64_t apart = pf_divide_up(positions - 1, per_pixel);
     const int64_t pixels =
-        (int64_t)((double)apart * pf_gpu_ratio(stage->horizontal)) + 2 + taps_of(stage);
+        (int64_t)((double)apart * pf_gpu_ratio(stage->horizontal)) + slack + taps_of(stage);
     return pf_divide_up(pixels * (ends->flat ? ends->channels : 1) + ends->run - 1, ends->run);
 }
 
@@ -103,18 +127,23 @@ static void choose_threads(pf_gpu_kernel *kernel, const pf_gpu_ends *ends,
                     1);
 }
 
-static void add_grid(pf_gpu_kernel *kernel, const pf_gpu_ends *ends, int spots, int waves) {
+static pf_status add_grid(pf_gpu_kernel *kernel, const pf_gpu_ends *ends, int spots, int waves,
+                          pf_error *error) {
+    static const pf_table_kind kind = {0, measure_slack, free};
     const pf_job *job = kernel->job;
+    const void *measured;
+    PF_TRY(pf_weights_table(job->stage->horizontal, &kind, "", &measured, error));
+    const int slack = *(const int *)measured;
     const int64_t *start = job->region.start, *stop = job->region.stop;
     const int per_pixel = ends->store_flat ? ends->channels : 1;
     const int64_t first = start[PF_AXIS_X] * per_pixel / ends->store_run * ends->store_run;
     int64_t positions = (int64_t)kernel->threads * spots * ends->store_run;
-    while (runs_needed(job->stage, ends, positions) > kernel->threads)
+    while (runs_needed(job->stage, ends, slack, positions) > kernel->threads)
         positions -= ends->store_run;
     const int64_t across =
         pf_gpu_cut_evenly(stop[PF_AXIS_X] * per_pixel - first, &positions,
                           positions < SECTOR_BYTES ? ends->store_run : SECTOR_BYTES);
-    const int64_t runs = runs_needed(job->stage, ends, positions);
+    const int64_t runs = runs_needed(job->stage, ends, slack, positions);
 
     const int64_t record = record_bytes(taps_of(job->stage));
     const int64_t strips = across * pf_gpu_image_count(job, ends);
@@ -130,6 +159,7 @@ static void add_grid(pf_gpu_kernel *kernel, const pf_gpu_ends *ends, int spots, 
     pf_gpu_add_int(kernel, "block_rows", block_rows);
     pf_gpu_add_int(kernel, "tile_runs", runs);
     pf_gpu_add_int(kernel, "tile_rows", kernel->threads / runs * ends->batch);
+    return PF_OK;
 }
 
 static pf_status configure(pf_gpu_kernel *kernel, pf_error *error) {
@@ -150,7 +180,7 @@ static pf_status configure(pf_gpu_kernel *kernel, pf_error *error) {
     pf_gpu_add_define(kernel, "UNROLLED", unrolls ? taps[0] : 1);
     pf_gpu_add_define(kernel, "SPOTS", spots);
     pf_gpu_add_ends(kernel, &ends);
-    add_grid(kernel, &ends, spots, variation.waves ? variation.waves : 1);
+    PF_TRY(add_grid(kernel, &ends, spots, variation.waves ? variation.waves : 1, error));
     PF_TRY(pf_gpu_add_table(kernel, "column_records", &records, stage->horizontal, taps, error));
     return pf_gpu_add_table(kernel, "row_records", &records, stage->vertical, taps, error);
 }

@@ -157,12 +157,28 @@ TEST(resizes_suit_their_ratios) {
     }
 }
 
+/* The first output lies on a source pixel, so it has one tap, and the next ends three pixels later.
+ * The strip is then wider than its ratio suggests. */
+TEST(a_window_holds_the_sources_of_its_strip) {
+    const resize_case c = {
+        .dtype = PF_FLOAT32,
+        .source = {1, 12, 40, 4},
+        .options =
+            {.width = 32, .height = 15, .box = {8.125, 0, 32.125, 12}, .alpha = PF_ALPHA_STRAIGHT},
+        .seed = 1};
+    const tensor input = case_input(&c);
+    const expectation expected = expect_resize(input, &c.options, true);
+    FOR_EACH_TARGET (on)
+        require_bounds(case_run(on, &c, input, NULL), &expected);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ENTRY(reductions_suit_their_shapes),
         ENTRY(a_sum_keeps_what_rounding_drops),
         ENTRY(a_stencil_takes_rows_together),
         ENTRY(resizes_suit_their_ratios),
+        ENTRY(a_window_holds_the_sources_of_its_strip),
     };
     return RUN_TESTS(tests);
 }
