@@ -160,16 +160,35 @@ TEST(resizes_suit_their_ratios) {
 /* The first output lies on a source pixel, so it has one tap, and the next ends three pixels later.
  * The strip is then wider than its ratio suggests. */
 TEST(a_window_holds_the_sources_of_its_strip) {
-    const resize_case c = {
-        .dtype = PF_FLOAT32,
-        .source = {1, 12, 40, 4},
-        .options =
-            {.width = 32, .height = 15, .box = {8.125, 0, 32.125, 12}, .alpha = PF_ALPHA_STRAIGHT},
-        .seed = 1};
+    const resize_case c = {.dtype = PF_FLOAT32,
+                           .source = {1, 12, 40, 4},
+                           .options = {.width = 32,
+                                       .height = 15,
+                                       .box = {8.125, 0, 32.125, 12},
+                                       .alpha = PF_ALPHA_STRAIGHT},
+                           .seed = 1};
     const tensor input = case_input(&c);
     const expectation expected = expect_resize(input, &c.options, true);
     FOR_EACH_TARGET (on)
         require_bounds(case_run(on, &c, input, NULL), &expected);
+}
+
+/* The image is one row over and over. Twice the number of its last does not fit an int. */
+TEST(parts_reach_the_end_of_the_longest_side) {
+    const tensor row = whole_noise(PF_FLOAT32, SHAPE(1, 600, 1), MEMORY_DENSE);
+    const pf_buffer tall = {.ndim = 3, .shape = {PF_MAX_SIDE, 600, 1}};
+    const pf_resize_options options = {
+        .width = 20, .height = 10, .box = {0, PF_MAX_SIDE - 300, 600, PF_MAX_SIDE}};
+    const tensor short_image = tensor_broadcast(row, &(pf_buffer){.ndim = 3, .shape = {9, 600, 1}});
+    const expectation expected =
+        expect_resize(short_image, &(pf_resize_options){.width = 20, .height = 10}, false);
+    FOR_EACH_TARGET (on) {
+        if (target_is_cpu(on))
+            continue;
+        pf_array *result = resize(wrap(on, tensor_broadcast(row, &tall)), options);
+        require_tiling(on, result, "in_parts=1");
+        require_bounds(evaluate(on, result), &expected);
+    }
 }
 
 int main(void) {
@@ -179,6 +198,7 @@ int main(void) {
         ENTRY(a_stencil_takes_rows_together),
         ENTRY(resizes_suit_their_ratios),
         ENTRY(a_window_holds_the_sources_of_its_strip),
+        ENTRY(parts_reach_the_end_of_the_longest_side),
     };
     return RUN_TESTS(tests);
 }

@@ -18,12 +18,12 @@ INLINE void find_part(const Arguments *a, Work *work, int column, int row, i64 i
     work->stop = work->start + a->part_width;
     work->source_top = max(row * a->part_height, a->source_y_start);
     work->source_bottom = min((row + 1) * a->part_height, a->source_y_stop);
-    GLOBAL const int *columns = a->column_reach - 2 * a->first_column;
-    GLOBAL const int *rows = a->row_reach - 2 * a->first_record;
-    work->left = max(columns[2 * max(work->start, a->source_x_start)], a->x_start);
-    work->right = min(columns[2 * min(work->stop, a->source_x_stop) - 1], a->x_stop);
-    work->top = max(rows[2 * work->source_top], a->y_start);
-    work->bottom = min(rows[2 * work->source_bottom - 1], a->y_stop);
+    const int left = max(work->start, a->source_x_start) - a->first_column;
+    const int right = min(work->stop, a->source_x_stop) - a->first_column;
+    work->left = max(a->column_reach[2 * left], a->x_start);
+    work->right = min(a->column_reach[2 * right - 1], a->x_stop);
+    work->top = max(a->row_reach[2 * (work->source_top - a->first_record)], a->y_start);
+    work->bottom = min(a->row_reach[2 * (work->source_bottom - a->first_record) - 1], a->y_stop);
     work->parts = find_layers(a, image) +
                   (row % a->layers_y * (i64)a->layers_x + column % a->layers_x) * a->layer_size;
 }
