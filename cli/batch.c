@@ -77,12 +77,20 @@ static exit_status check_shared_needs(const batch *work, const char *folder,
 }
 
 /* A file that is named alone is done sooner than a GPU's codec starts. */
-static exit_status choose_file_devices(batch *work, const task_list *tasks) {
-    const general_settings *general = &work->general;
+static bool may_use_gpu_codec(const batch *work, const task_list *tasks) {
     const bool is_alone =
         !tasks->from_folder && count_siblings(tasks->items, tasks->count, 0) == tasks->count;
-    if (!work->may_use_gpu_codec || general->emit || is_alone)
-        return STATUS_DONE;
+    return work->may_use_gpu_codec && !work->general.emit && !is_alone;
+}
+
+/* CUDA reads this as it starts. With its usual 8 queues, nvJPEG's streams and ours share some, and
+ * the engines idle for a quarter of the time. */
+static void ask_for_gpu_queues(void) {
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", false);
+}
+
+static exit_status choose_file_devices(batch *work, const task_list *tasks) {
+    const general_settings *general = &work->general;
     const char **paths = (const char **)calloc(tasks->count + 1, sizeof *paths);
     if (!paths)
         return job_error("out of memory");
@@ -117,9 +125,12 @@ exit_status run_batch(batch *work) {
     char *folder = names.pattern.fixed ? strndup(names.pattern.text, names.pattern.fixed) : NULL;
     task_list tasks = {.variants = work->count_levels ? 1 : count_variants(work)};
     status = list_tasks(work, &names, folder, &tasks);
+    const bool with_codec = status == STATUS_DONE && may_use_gpu_codec(work, &tasks);
+    if (with_codec)
+        ask_for_gpu_queues();
     if (status == STATUS_DONE)
         status = check_shared_needs(work, folder, &tasks);
-    if (status == STATUS_DONE)
+    if (status == STATUS_DONE && with_codec)
         status = choose_file_devices(work, &tasks);
     if (status == STATUS_DONE) {
         progress counter;

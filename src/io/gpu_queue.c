@@ -6,7 +6,7 @@
 #include "core/status.h"
 
 enum {
-    /* A device has 8 hardware queues, and streams that share one wait for each other. */
+    /* A device has few hardware queues, and streams that share one wait for each other. */
     MOST_LANES = 4,
     ENGINE_LANES = 2, /* one batch is prepared while the other is decoded */
     LARGE_BATCH_ROUNDS = 4,
