@@ -1,5 +1,6 @@
 /* The family of kernels/list_mma.cu. Its shape depends on no image's size. */
 #include "core/status.h"
+#include "gpu/level_table.h"
 #include "gpu/list_table.h"
 
 #include <math.h>
@@ -37,25 +38,6 @@ static bool takes(const pf_gpu_target *target, const pf_job *job) {
                INT32_MAX / 2;
 }
 
-/* Whether, within one image, each result of the store program is a function of its own channel. */
-static bool can_tabulate(const pf_job *job) {
-    const pf_program *store = &job->stage->store;
-    unsigned channels[PF_MAX_INSTRUCTIONS]; /* a bit for each that a value depends on */
-    for (int i = 0; i < store->instruction_count; i++) {
-        const pf_instruction *instruction = &store->instructions[i];
-        channels[i] = instruction->code == PF_CODE_FILTERED ? 1U << instruction->index : 0;
-        for (int k = 0; k < 3; k++)
-            channels[i] |= instruction->operands[k] < 0 ? 0 : channels[instruction->operands[k]];
-    }
-    bool can = pf_dtypes[store->result_dtype].size <= 4 &&
-               (!store->per_pixel || store->result_count == job->stage->channels);
-    for (int i = 0; i < store->result_count; i++)
-        can &= (channels[store->results[i]] & ~(1U << i)) == 0;
-    for (int i = 0; i < store->load_count; i++)
-        can &= !job->store.loads[i].strides[PF_AXIS_Y] && !job->store.loads[i].strides[PF_AXIS_X];
-    return can;
-}
-
 static pf_status configure(pf_gpu_kernel *kernel, pf_error *error) {
     (void)error;
     const pf_job *job = kernel->job;
@@ -81,7 +63,7 @@ static pf_status configure(pf_gpu_kernel *kernel, pf_error *error) {
         pf_program_is_plain(store, PF_CODE_FILTERED) && store->result_dtype == PF_UINT8;
     pf_gpu_add_define(kernel, "CHANNELS", channels);
     pf_gpu_add_define(kernel, "PLAIN_STORE", plain);
-    pf_gpu_add_define(kernel, "TABULATED", !plain && can_tabulate(job));
+    pf_gpu_add_level_table(kernel, pf_gpu_can_tabulate_levels(job));
     pf_gpu_add_define(kernel, "KEPT_TAPS", KEPT_TAPS);
     pf_gpu_add_store(kernel, (pf_gpu_run){PF_AXIS_X, 4, channels, true});
     pf_gpu_add_list(kernel, true);

@@ -1,6 +1,7 @@
 #include "gpu/mma_rows.h"
 
 #include "core/status.h"
+#include "gpu/level_table.h"
 
 extern const char pf_gpu_source_mma_rows[];
 
@@ -34,6 +35,12 @@ pf_mma_output pf_mma_output_of(const pf_job *job) {
         return PF_MMA_INTERLEAVED;
     return has_byte_rows(&job->output, 1) && job->stage->passes == PF_PASSES_FREE ? PF_MMA_PLANAR
                                                                                   : PF_MMA_PROGRAM;
+}
+
+int64_t pf_mma_output_bytes(const pf_job *job) {
+    const bool tabulated =
+        pf_mma_output_of(job) == PF_MMA_PROGRAM && pf_gpu_can_tabulate_levels(job);
+    return tabulated ? pf_gpu_level_table_bytes(job) : 0;
 }
 
 int64_t pf_mma_count_pictures(const pf_job *job) {
@@ -137,6 +144,9 @@ static void add_output(pf_gpu_kernel *kernel, const pf_mma_blocks *blocks) {
 }
 
 void pf_mma_add_rows(pf_gpu_kernel *kernel, const pf_mma_blocks *blocks) {
+    const int64_t table_bytes = pf_mma_output_bytes(kernel->job);
+    pf_gpu_add_level_table(kernel, table_bytes > 0);
+    pf_gpu_add_int(kernel, "results_start", kernel->shared_bytes - table_bytes);
     pf_gpu_add_part(kernel, pf_gpu_source_mma_rows);
     pf_gpu_add_define(kernel, "CHANNELS", kernel->job->stage->channels);
     pf_gpu_add_define(kernel, "COPIES", blocks->copies);

@@ -19,6 +19,9 @@ bool pf_mma_suits(const pf_gpu_target *target, const pf_job *job, pf_passes pass
 
 pf_mma_output pf_mma_output_of(const pf_job *job);
 
+/* What the output needs at the end of a block's shared memory. */
+int64_t pf_mma_output_bytes(const pf_job *job);
+
 /* Whether every source row starts on a multiple of 16 bytes. */
 bool pf_mma_source_is_aligned(const pf_gpu_target *target, const pf_job *job);
 

@@ -95,11 +95,12 @@ static bool choose_strips(const pf_stage *stage, tiling *t) {
 }
 
 /* A third stage is worth more than another block. */
-static bool choose_stages(const pf_gpu_target *target, const pf_stage *stage,
+static bool choose_stages(const pf_gpu_target *target, const pf_job *job,
                           pf_gpu_variation variation, tiling *t) {
-    const int64_t planes = t->blocks.output == PF_MMA_PLANAR ? stage->channels : 1;
+    const int64_t planes = t->blocks.output == PF_MMA_PLANAR ? job->stage->channels : 1;
     const int64_t width = stage_width(t), stage_bytes = 16 * (width + 16) + 512;
-    const int64_t rest = 32 * width + t->table_bytes + 16 * planes * t->blocks.band_pitch;
+    const int64_t rest =
+        32 * width + t->table_bytes + 16 * planes * t->blocks.band_pitch + pf_mma_output_bytes(job);
     /* These leave a thread 128 and 80 registers. */
     const int warps = (t->blocks.copies > 2 ? 16 : 24) + 4 * variation.resident;
     for (t->resident = (int)pf_max(warps / t->warps, 1); t->resident > 0; t->resident--) {
@@ -163,7 +164,7 @@ static bool choose_tiling(const pf_gpu_target *target, const pf_job *job,
     for (t->warps = wanted; t->warps < MAX_WARPS && !choose_strips(stage, t);)
         t->warps *= 2;
     for (; t->warps >= MIN_WARPS && choose_strips(stage, t); t->warps /= 2) {
-        if (choose_stages(target, stage, variation, t)) {
+        if (choose_stages(target, job, variation, t)) {
             choose_segments(target, job, variation.waves ? variation.waves : 1, t);
             return true;
         }

@@ -62,12 +62,13 @@ static bool choose_stages(const pf_gpu_target *target, const pf_job *job, tiling
     const int row_threads = 2 * t->warps;
     blocks->copies = (int)pf_divide_up(row_chunks, row_threads);
     const int64_t stage_bytes = 16 * 16 * ((int64_t)blocks->copies * row_threads + 1);
-    const int64_t band_bytes = 2 * 16 * blocks->band_pitch + (t->split > 1 ? 1024 * t->warps : 0);
+    const int64_t rest = 2 * 16 * blocks->band_pitch + (t->split > 1 ? 1024 * t->warps : 0) +
+                         pf_mma_output_bytes(job);
     for (; t->resident > 0; t->resident--) {
         const int64_t room =
             pf_min(target->shared_per_processor / t->resident - 1024, target->shared_per_block);
-        blocks->stages = (int)pf_min((room - band_bytes) / stage_bytes, MAX_STAGES);
-        t->shared_bytes = blocks->stages * stage_bytes + band_bytes;
+        blocks->stages = (int)pf_min((room - rest) / stage_bytes, MAX_STAGES);
+        t->shared_bytes = blocks->stages * stage_bytes + rest;
         if (blocks->stages >= 2)
             return true;
     }

@@ -64,21 +64,31 @@ TEST(chosen_for_bytes_from_sm_80) {
     }
 }
 
+/* Store programs that leave bytes as they are. The first becomes a table. */
+typedef enum fusion { UNFUSED, BY_LEVEL, BY_COLUMN } fusion;
+
 static const struct {
     unsigned input, output;
-    bool fused, in_pieces;
+    fusion fused;
+    bool in_pieces;
 } ways[] = {
-    {MEMORY_ALIGNED, MEMORY_ALIGNED, false, false},
-    {MEMORY_ODD | MEMORY_SHIFTED, MEMORY_ODD | MEMORY_SHIFTED, false, true},
-    {MEMORY_DENSE, MEMORY_DENSE, true, true},
-    {MEMORY_ALIGNED, MEMORY_PLANAR, false, true},
+    {MEMORY_ALIGNED, MEMORY_ALIGNED, UNFUSED, false},
+    {MEMORY_ODD | MEMORY_SHIFTED, MEMORY_ODD | MEMORY_SHIFTED, UNFUSED, true},
+    {MEMORY_DENSE, MEMORY_DENSE, BY_LEVEL, true},
+    {MEMORY_ALIGNED, MEMORY_ALIGNED, BY_COLUMN, true},
+    {MEMORY_ALIGNED, MEMORY_PLANAR, UNFUSED, true},
 };
 
 static tensor run_way(const target *on, resize_case c, tensor input, int way, rng *random) {
     input = tensor_clone(input, ways[way].input, random);
     pf_array *result = resize(wrap(on, case_view(&c, input)), c.options);
-    if (ways[way].fused) /* leaves bytes as they are */
+    if (ways[way].fused == BY_LEVEL)
         result = cast(unary(PF_OP_ABS, result), PF_UINT8);
+    if (ways[way].fused == BY_COLUMN) {
+        const tensor zeros = tensor_create(PF_UINT8, SHAPE(c.options.width, 1), MEMORY_DENSE, NULL);
+        tensor_fill(zeros, 0);
+        result = cast(binary(PF_OP_ADD, result, wrap(on, zeros)), PF_UINT8);
+    }
     c.output_memory = ways[way].output;
     tensor output = case_output(&c);
     if (ways[way].in_pieces)

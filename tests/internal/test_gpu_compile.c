@@ -54,7 +54,9 @@ TEST(tensor_core_kernels_compile) {
     pf_array *small = resize(image(PF_UINT8, 3, MEMORY_DENSE), (pf_resize_options){.width = 20});
     require_compiles(cast(binary(PF_OP_DIVIDE, small, scalar(255)), PF_FLOAT16), "resample_mma");
     const pf_resize_options matched = {.width = 40, .match = PF_MATCH_PILLOW};
-    require_compiles(resize(image(PF_UINT8, 3, MEMORY_DENSE), matched), "resample_mma_exact");
+    pf_array *exact = resize(image(PF_UINT8, 3, MEMORY_DENSE), matched);
+    require_compiles(exact, "resample_mma_exact");
+    require_compiles(binary(PF_OP_DIVIDE, exact, scalar(255)), "resample_mma_exact");
 }
 
 TEST(portable_kernels_compile) {

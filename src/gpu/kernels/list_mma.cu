@@ -257,23 +257,6 @@ INLINE void prefetch_rows(const Columns *columns, int top, int bottom) {
         asm volatile("prefetch.global.L2 [%0];" ::"l"(row + byte));
 }
 
-#if TABULATED
-/* Each channel's result depends on its own level alone, so the store program runs once a level. */
-INLINE void tabulate(const Arguments *a, const i64 *at, u32 *results) {
-    for (int first = 2 * THREAD; first < 256; first += 2 * THREADS) {
-        filtered_value levels[4 * CHANNELS];
-        EACH (i, 4 * CHANNELS)
-            levels[i] = first + i / CHANNELS;
-        store_raw raw;
-        u64 bits[STORE_RESULTS];
-        store_fetch(a, at, 0, 4, false, &raw);
-        store_compute(a, at, &raw, levels, bits);
-        EACH (i, 2 * CHANNELS)
-            results[i % CHANNELS * 256 + first + i / CHANNELS] = (u32)bits[i];
-    }
-}
-#endif
-
 /* A lane has four pixels of two rows. */
 INLINE void store_band(const Arguments *a, i64 *at, int top, int sums[CHANNELS][2][4],
                        const u32 *results) {
@@ -290,7 +273,7 @@ INLINE void store_band(const Arguments *a, i64 *at, int top, int sums[CHANNELS][
 #if TABULATED || PLAIN_STORE
         u64 bits[4 * CHANNELS];
         EACH (i, 4 * CHANNELS)
-            bits[i] = PLAIN_STORE ? levels[i] : results[i % CHANNELS * 256 + levels[i]];
+            bits[i] = PLAIN_STORE ? levels[i] : result_of_level(results, i, levels[i]);
         store_write(a, at, from, to, bits);
 #else
         filtered_value filtered[4 * CHANNELS];

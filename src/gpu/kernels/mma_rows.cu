@@ -162,15 +162,22 @@ typedef struct {
     int from, to; /* the bytes to write, counted from there */
 #if PLAIN_OUTPUT
     u8 *memory; /* of its first byte, in row 0 */
+#elif TABULATED
+    u32 *results;
 #endif
 } Output;
 
-INLINE Output output_of(const Arguments *a, const Share *share) {
+/* It is ready after a barrier. */
+INLINE Output output_of(const Arguments *a, const Share *share, u8 *shared) {
     const int start = share->strip * a->strip_bytes;
     Output output = {start, max(a->left - start, 0), min(a->right - start, a->strip_bytes)};
 #if PLAIN_OUTPUT
     output.memory = a->output_memory + a->output_offset + share->image * a->output_stride0 +
                     share->plane * a->output_stride1 + start;
+#elif TABULATED
+    const i64 at[AXES] = {share->image, share->plane, 0, 0, 0};
+    output.results = (u32 *)(shared + a->results_start);
+    tabulate(a, at, output.results);
 #endif
     return output;
 }
@@ -228,12 +235,20 @@ INLINE void write_row(const Arguments *a, const Share *share, const Output *outp
     const int from = output->from / CHANNELS, to = output->to / CHANNELS;
     for (int x = (from & ~3) + 4 * OWN_PLACE; x < to; x += 4 * ROW_THREADS) {
         const u32 *words = (const u32 *)(bytes + x * CHANNELS);
+        const int first = output->start / CHANNELS + x;
+        const int left = a->left / CHANNELS - first, right = a->right / CHANNELS - first;
+        const i64 at[AXES] = {share->image, share->plane, y, first, 0};
+#if TABULATED
+        u64 bits[4 * CHANNELS];
+        EACH (k, 4 * CHANNELS)
+            bits[k] = result_of_level(output->results, k, words[k / 4] >> 8 * (k % 4) & 255);
+        store_write(a, at, left, right, bits);
+#else
         filtered_value filtered[4 * CHANNELS];
         EACH (k, 4 * CHANNELS)
             filtered[k] = float_from_byte(words[k / 4], k % 4);
-        const i64 at[5] = {share->image, share->plane, y, output->start / CHANNELS + x, 0};
-        store_run(a, at, (a->left - output->start) / CHANNELS - x,
-                  (a->right - output->start) / CHANNELS - x, filtered);
+        store_run(a, at, left, right, filtered);
+#endif
     }
 }
 #endif

@@ -273,7 +273,7 @@ INLINE void run_block(const Arguments *a, i64 block, u8 *shared) {
     const int steps = STEPS ? STEPS : a->steps;
     const Share share = share_of(a, block);
     Walk walk = start_walk(a, &share, steps, shared);
-    const Output output = output_of(a, &share);
+    const Output output = output_of(a, &share, shared);
     const int tiles = (output.to - 1) / (OUTPUT_PLANES > 1 ? 16 : 16 * CHANNELS) + 1;
     Half halves[2];
     EACH (i, 2)

@@ -295,6 +295,6 @@ INLINE void run_block(const Arguments *a, i64 block, u8 *shared) {
     NO_UNROLL
     for (int i = 0; i < STAGES - 1; i++)
         copy_step(a, &walk);
-    walk.output = output_of(a, &walk.share);
+    walk.output = output_of(a, &walk.share, shared);
     walk_down(a, &walk, rows.x >> 4, first_band, stop_band, shared);
 }
