@@ -145,7 +145,7 @@ static pf_status give_all(pf_call *call, const pf_buffer *output, pf_error *erro
         PF_TRY(give_binding(call, &call->options.bindings[i], error));
     for (int i = 0; i < plan->step_count && output->data && output->data != &pf_nowhere; i++)
         if (plan->steps[i].stage.list)
-            PF_TRY(pf_list_check_output(plan->steps[i].stage.list, &call->given[0].block, error));
+            PF_TRY(pf_list_check_output(plan->steps[i].stage.list, &call->given[0], error));
     return choose_device(call, error);
 }
 
@@ -178,4 +178,17 @@ pf_status pf_call_init_stream(pf_call *call, const pf_plan *plan, const pf_row_s
 void pf_call_clear(pf_call *call) {
     free(call->regions);
     free(call->given);
+}
+
+bool pf_givens_overlap(const pf_given *a, const pf_given *b) {
+    /* OpenCL's memory is a handle, whose distance from another means nothing. */
+    if (a->block.access.memory != b->block.access.memory &&
+        (a->device.backend == PF_BACKEND_OPENCL || b->device.backend == PF_BACKEND_OPENCL))
+        return false;
+    size_t a_bytes, b_bytes;
+    const uintptr_t a_start =
+        (uintptr_t)a->block.access.memory + (uintptr_t)pf_block_range(&a->block, &a_bytes);
+    const uintptr_t b_start =
+        (uintptr_t)b->block.access.memory + (uintptr_t)pf_block_range(&b->block, &b_bytes);
+    return a_start < b_start + b_bytes && b_start < a_start + a_bytes;
 }

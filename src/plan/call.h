@@ -13,6 +13,9 @@ typedef struct pf_given {
     pf_row_input *rows; /* if not NULL the block has no memory, and its rows come from here */
 } pf_given;
 
+/* Whether the two may share a byte. */
+bool pf_givens_overlap(const pf_given *a, const pf_given *b);
+
 typedef struct pf_call {
     const pf_plan *plan;
     pf_run_options options; /* its device is auto only if all the data is on the host */

@@ -96,7 +96,7 @@ bool pf_item_is_overwritten(const pf_route *route, int item) {
     const pf_given *output = &route->call->given[0], *input = &route->items[item].given;
     return route->items[item].step < 0 && !input->rows && !route->call->sink.write &&
            pf_device_is_host(input->device) == pf_device_is_host(output->device) &&
-           pf_blocks_overlap(&output->block, &input->block);
+           pf_givens_overlap(output, input);
 }
 
 /* What a callback's rows take. A sink, like most sources, has them from top to bottom. */

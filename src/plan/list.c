@@ -21,10 +21,10 @@ pf_block pf_image_block(const pf_image_list *list, const pf_image *image) {
         {{y->held_start, x->held_start, 0}, {y->held_stop, x->held_stop, list->channels}}};
 }
 
-pf_status pf_list_check_output(const pf_image_list *list, const pf_block *output, pf_error *error) {
+pf_status pf_list_check_output(const pf_image_list *list, const pf_given *output, pf_error *error) {
     for (int64_t i = 0; i < list->count; i++) {
-        const pf_block block = pf_image_block(list, &list->images[i]);
-        if (pf_blocks_overlap(&block, output))
+        const pf_given image = {pf_image_block(list, &list->images[i]), list->device, NULL};
+        if (pf_givens_overlap(&image, output))
             return pf_fail(error, PF_ERROR_ARGUMENT,
                            "the output overlaps image %" PRId64 " of the batch", i);
     }

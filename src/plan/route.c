@@ -67,8 +67,7 @@ static pf_need weights_need(const pf_plan *plan, const pf_engine *engine) {
 
 bool pf_call_overwrites_input(const pf_call *call) {
     for (int i = 1; i < call->plan->source_count; i++)
-        if (pf_call_has_memory(call, i) &&
-            pf_blocks_overlap(&call->given[0].block, &call->given[i].block))
+        if (pf_call_has_memory(call, i) && pf_givens_overlap(&call->given[0], &call->given[i]))
             return true;
     return false;
 }

@@ -94,7 +94,7 @@ static bool writes_directly(const runner *run) {
     for (int i = 1; i < call->plan->source_count; i++)
         if (call->plan->sources[i].last_reader == call->plan->step_count - 1 &&
             pf_call_has_memory(call, i) && at_hand(run, i) &&
-            pf_blocks_overlap(&call->given[0].block, &call->given[i].block))
+            pf_givens_overlap(&call->given[0], &call->given[i]))
             return false;
     return true;
 }

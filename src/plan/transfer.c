@@ -71,13 +71,6 @@ pf_block pf_block_distinct(const pf_block *block) {
     return distinct;
 }
 
-bool pf_blocks_overlap(const pf_block *a, const pf_block *b) {
-    size_t a_bytes, b_bytes;
-    const uintptr_t a_start = (uintptr_t)a->access.memory + (uintptr_t)pf_block_range(a, &a_bytes);
-    const uintptr_t b_start = (uintptr_t)b->access.memory + (uintptr_t)pf_block_range(b, &b_bytes);
-    return a_start < b_start + b_bytes && b_start < a_start + a_bytes;
-}
-
 pf_status pf_block_copy(const pf_engine *engine, const pf_block *to, const pf_block *from,
                         const pf_run_options *options, pf_error *error) {
     const pf_region region = pf_block_distinct(to).region;

@@ -38,9 +38,6 @@ pf_block pf_block_distinct(const pf_block *block);
 /* Whether the two have the same extents, and the same strides wherever those matter. */
 bool pf_blocks_alike(const pf_block *a, const pf_block *b);
 
-/* Whether the two, on one device, may share a byte. */
-bool pf_blocks_overlap(const pf_block *a, const pf_block *b);
-
 /* Copies the region of `to`, within one device. */
 pf_status pf_block_copy(const pf_engine *engine, const pf_block *to, const pf_block *from,
                         const pf_run_options *options, pf_error *error);

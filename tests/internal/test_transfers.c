@@ -380,6 +380,17 @@ TEST(long_jobs_are_cut_into_launches) {
     assert_int_equal(pf_gpu_blocks_per_launch(&configured), device.multiprocessors);
 }
 
+TEST(handles_overlap_only_themselves) {
+    char memory[64];
+    const pf_buffer first = pf_buffer_dense(memory, PF_UINT8, SHAPE(32));
+    const pf_buffer second = pf_buffer_dense(memory + 16, PF_UINT8, SHAPE(32));
+    pf_given a = {.block = pf_block_of(&first, NULL)}, b = {.block = pf_block_of(&second, NULL)};
+    assert_true(pf_givens_overlap(&a, &b));
+    a.device.backend = b.device.backend = PF_BACKEND_OPENCL;
+    assert_false(pf_givens_overlap(&a, &b));
+    assert_true(pf_givens_overlap(&a, &a));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ENTRY(every_order_of_the_streams_gives_the_same_bytes),
@@ -388,6 +399,7 @@ int main(void) {
         ENTRY(memory_kept_for_later_is_freed_when_it_is_short),
         ENTRY(a_run_does_not_start_again_from_an_input_that_it_has_overwritten),
         ENTRY(long_jobs_are_cut_into_launches),
+        ENTRY(handles_overlap_only_themselves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
