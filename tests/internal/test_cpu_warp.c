@@ -52,7 +52,7 @@ static void require_close(const arenas *memory, int64_t at, int64_t count, pf_dt
             fail_msg("round %d: sample %d is %g, not %g", round, (int)i, vector, plain);
         unequal += !is_float && plain != vector;
     }
-    assert_in_range(unequal, 0, 2 + count / 16);
+    assert_true(unequal <= 2 + count / 16);
 }
 
 static void samplers_agree(void **state) {
