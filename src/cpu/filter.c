@@ -15,14 +15,17 @@
 enum {
     /* Of the rows that a thread works on at once, which should stay in L2. */
     WORKING_BYTES = 384 << 10,
-    /* Of the columns that the horizontal pass reads and writes at once, which should stay in L1. */
-    CHUNK_BYTES = 16 << 10,
+    /* Of the rows and columns that the horizontal pass has in hand, which should stay in L1. */
+    CHUNK_BYTES = 24 << 10,
     /* Source taps to a strip or chunk, at least, so that their overlap is a small part. */
     LEAST_SPAN_IN_TAPS = 4,
     /* But a longer filter than this gets a strip or chunk of its own length. */
     LONGEST_WIDENED_SPAN = 4096,
     /* More rows than this, fetched early, would push those in use out of L2. */
     LONGEST_LEAD = 24,
+    /* A processor foresees only long rows, and that gains more than their staying in L2 would. */
+    SHORTEST_FORESEEN_ROW = 12 << 10,
+    FORESEEN_ROW_BYTES = 64 << 10, /* of a strip's source and output together */
 };
 
 /* Of the rows that the vertical pass needs from memory, those fetched during the other pass. */
@@ -38,7 +41,8 @@ typedef struct filter {
     /* Whether the passes read the source, and write the output, where they lie. */
     bool reads_directly, writes_directly;
     int64_t rows_at_once; /* of the source, under the rows that a first vertical pass computes */
-    int64_t lead; /* rows that are fetched during the horizontal pass, for the vertical one */
+    int64_t lead;     /* rows that are fetched during the horizontal pass, for the vertical one */
+    bool is_foreseen; /* the source is left to the processor to fetch */
     int64_t chunk_width, chunk_source_width;
     pf_memo *memo; /* if not NULL, holds all tiles' intermediate rows */
 } filter;
@@ -261,7 +265,7 @@ static void run_tile(filter_worker *self, int64_t index) {
     self->tile = pf_tiling_tile(&self->filter->tiling, index);
     const pf_row first_source = pf_tile_source_row(&self->tile, self->tile.source_top, 1);
     const pf_row first_output = pf_tile_output_row(&self->tile, self->tile.top, 1);
-    if (job->stage->load.load_count > 0)
+    if (job->stage->load.load_count > 0 && !self->filter->is_foreseen)
         self->source_rows = rows_of(&job->load.loads[0], &first_source, self->tile.source_bottom);
     self->output_rows = rows_of(&job->output, &first_output, self->tile.bottom);
     if (!self->load) {
@@ -353,6 +357,7 @@ static int64_t width_within(const pf_weights *horizontal, double budget, double 
 static void choose_tiles(filter *self) {
     const pf_stage *stage = self->job->stage;
     const pf_weights *horizontal = stage->horizontal;
+    const bool vertical_first = self->recipe.order == PF_VERTICAL_FIRST;
     const double taps = stage->vertical->taps;
     const double pixel = (double)(stage->channels * pf_dtypes[self->recipe.sample_dtype].size);
     const double between = (double)(stage->channels * self->recipe.intermediate_size);
@@ -361,13 +366,18 @@ static void choose_tiles(filter *self) {
     self->rows_at_once =
         (int64_t)(taps + fmin(taps - 1, ceil(pf_axis_ratio(&stage->vertical->axis)) + 1));
     const double down = pf_axis_ratio(&stage->vertical->axis);
-    const double band_rows = PF_BAND * (self->recipe.order == PF_VERTICAL_FIRST ? down : 1 / down);
+    const double band_rows = PF_BAND * (vertical_first ? down : 1 / down);
     self->lead = (int64_t)fmin(HORIZONTAL_SHARE * band_rows, LONGEST_LEAD);
-    const int64_t width =
-        self->recipe.order == PF_VERTICAL_FIRST
-            ? width_within(horizontal, WORKING_BYTES, taps * pixel + PF_BAND * between,
-                           PF_BAND * pixel)
-            : width_within(horizontal, WORKING_BYTES, PF_BAND * pixel, (taps + PF_BAND) * between);
+    self->is_foreseen =
+        vertical_first && self->reads_directly &&
+        self->rows_at_once <= self->kernels->rows_foreseen &&
+        (horizontal->axis.stop - horizontal->axis.start) * pixel >= SHORTEST_FORESEEN_ROW;
+    int64_t width = vertical_first ? width_within(horizontal, WORKING_BYTES,
+                                                  taps * pixel + PF_BAND * between, PF_BAND * pixel)
+                                   : width_within(horizontal, WORKING_BYTES, PF_BAND * pixel,
+                                                  (taps + PF_BAND) * between);
+    if (self->is_foreseen)
+        width = width_within(horizontal, FORESEEN_ROW_BYTES, pixel, pixel);
     const double nanoseconds =
         self->recipe.nanoseconds * (double)stage->channels +
         pf_programs_nanoseconds(stage, ratio * pf_axis_ratio(&stage->vertical->axis));
@@ -377,8 +387,10 @@ static void choose_tiles(filter *self) {
         return;
     const double column = (double)(stage->channels * self->recipe.column_size * PF_BAND);
     const double result = (double)(stage->channels * self->recipe.result_size * PF_BAND);
-    self->chunk_width =
-        pf_min(width_within(horizontal, CHUNK_BYTES, column, result), self->tiling.width);
+    const double read = PF_BAND * (vertical_first ? between : pixel);
+    const double written = PF_BAND * (vertical_first ? pixel : between);
+    self->chunk_width = pf_min(
+        width_within(horizontal, CHUNK_BYTES, read + column, result + written), self->tiling.width);
     self->chunk_source_width =
         pf_min((int64_t)ceil((double)(self->chunk_width - 1) * ratio) + horizontal->taps,
                self->tiling.source_width);

@@ -41,6 +41,7 @@ static void fill_tables(void) {
 #ifdef PF_X86
     if (has_avx2()) {
         vector.instruction_set = "avx2";
+        vector.rows_foreseen = __builtin_cpu_is("amd") ? 14 : 0;
         pf_init_elementwise_avx2(&vector);
         pf_init_blocks_avx2(&vector);
         pf_init_transposes_avx2(&vector);

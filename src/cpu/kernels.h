@@ -127,6 +127,8 @@ typedef struct pf_fault_kernels {
 
 typedef struct pf_kernels {
     const char *instruction_set, *maths_library;
+    /* Up to so many long rows at once, the processor fetches them better than a pass can. */
+    int rows_foreseen;
 
     /* By the type that the operands are held as, and then by pf_op or by PF_NEGATE_ bits. */
     pf_block_kernel *ops[PF_DTYPE_COUNT][PF_OP_COUNT], *multiply_add[PF_DTYPE_COUNT][4];

@@ -121,10 +121,11 @@ static void compare(const trial *self, const arenas *memory, int64_t offset, int
     assert_arenas_equal(memory->outputs, kernel, self->round);
 }
 
-/* Points `rows` at overlapping places in one filled run of the input. */
+/* Points `rows` at overlapping places in one filled run of the input. Those of bytes may crowd a
+ * few sets of L1 or spread over all, which different loops serve. */
 static void place_rows(trial *self, const arenas *memory, const void **rows, int row_count,
                        int64_t count, int64_t size) {
-    const int64_t slack = 100;
+    const int64_t slack = size == 1 && rng_one_in(&self->random, 2) ? 4096 : 100;
     char *run = memory->input.bytes + arena_place(memory->input, (count + slack) * size,
                                                   size == 2 ? 2 : 1, &self->random);
     fill_samples(self, run, count + slack, size);

@@ -40,6 +40,17 @@ PF_INLINE const char *row_at(const pf_row_blend *blend, int64_t k, int64_t offse
     return (const char *)blend->rows[k] + offset;
 }
 
+enum { L1_SETS = 64, L1_WAYS = 8 };
+
+/* Whether L1 cannot hold a line of each of the first rows. */
+PF_INLINE bool crowd_l1(const pf_row_blend *blend, int64_t rows) {
+    uint8_t lines[L1_SETS] = {0};
+    for (int64_t k = 0; k < rows; k++)
+        if (++lines[(uintptr_t)blend->rows[k] / PF_CACHE_LINE % L1_SETS] > L1_WAYS)
+            return true;
+    return false;
+}
+
 /* ---- 32-bit sums. An exact row keeps those of its weights' halves as if they were two rows. */
 
 typedef enum integer_pass { FROM_BYTES, TO_BYTES, EXACT } integer_pass;
@@ -103,21 +114,66 @@ PF_INLINE void blend_integer_rows(const pf_row_blend *blend, bool two, int64_t c
     }
 }
 
+enum { MOST_ROWS_TOGETHER = 80, LINE_STEPS = PF_CACHE_LINE / VECTOR };
+
+/* Where rows crowd L1, a line is gone before the next step. So its first step keeps the rest. */
+typedef wide_int kept_lines[LINE_STEPS][MOST_ROWS_TOGETHER];
+
+PF_INLINE void add_line_taps(wide_sum sums[2][ROW_SUMS], const pf_row_blend *blend, int64_t i,
+                             kept_lines kept, int64_t step, int64_t first, int64_t last, int rows) {
+    for (int64_t k = first; k < last; k += 2) {
+        const char *lines[] = {row_at(blend, k, i), row_at(blend, k + 1, i)};
+        wide_int taps[ROW_SUMS];
+        if (step == 0) {
+            load_two_byte_rows(taps, lines[0], lines[1]);
+            FOR_UNROLLED (v, 2 * (LINE_STEPS - 1))
+                kept[v / 2 + 1][k + v % 2] = load_wide(lines[v % 2] + (v / 2 + 1) * VECTOR);
+        } else {
+            load_two_byte_rows(taps, (const char *)&kept[step][k],
+                               (const char *)&kept[step][k + 1]);
+        }
+        FOR_UNROLLED (j, 2) {
+            if (step == 1)
+                __builtin_prefetch(lines[j] + AHEAD);
+            if (rows >> j & 1)
+                add_products(sums[j], taps, ROW_SUMS,
+                             splat_pair((const int16_t *)blend->weights[j] + k));
+        }
+    }
+}
+
+PF_INLINE void blend_crowded_rows(const pf_row_blend *blend, bool two, int64_t count) {
+    const wide_sum half = splat_sum(1 << (blend->shift - 1));
+    const wide_sum shift = (wide_sum)in_register((wide_int)splat_sum(blend->shift));
+    pf_fetcher upcoming = blend->upcoming;
+    const uintptr_t pace = pf_fetcher_pace(&upcoming, PF_CACHE_LINE);
+    kept_lines kept;
+    FOR_EACH_VECTOR_FROM(i, count, PF_CACHE_LINE, bytes_into_line(blend->rows[0])) {
+        pf_fetch(&upcoming, pace);
+        FOR_UNROLLED (step, LINE_STEPS) {
+            wide_sum sums[2][ROW_SUMS] = {{half, half, half, half}, {half, half, half, half}};
+            ADD_ALL_TAPS(blend, two, add_line_taps, sums, blend, i, kept, step);
+            FOR_UNROLLED (j, 1 + two)
+                store_integers(blend->out[j], i + step * VECTOR, sums[j], shift, FROM_BYTES);
+        }
+    }
+}
+
 /* A line of each of many rows is more than L1 can keep or foresee. So a few rows at a time are read
  * along a run, whose sums wait in L1. */
-enum { MOST_ROWS_TOGETHER = 80, ROWS_AT_ONCE = 16, RUN = 2048 };
+enum { ROWS_AT_ONCE = 16, RUN = 2048 };
 
 typedef struct run {
     wide_sum totals[RUN / VECTOR][2][ROW_SUMS];
-    int64_t start, last; /* where its first and last steps begin */
+    int64_t start, last;              /* where its first and last steps begin */
+    int64_t rows_at_once, rows_ahead; /* the latter are fetched meanwhile */
 } run;
 
 PF_INLINE void add_taps_along(run *self, const pf_row_blend *blend, pf_fetcher *upcoming,
                               int64_t top, int64_t stop, int rows) {
     for (int64_t bottom; top < stop; top = bottom) {
-        bottom = pf_min(top + ROWS_AT_ONCE, stop);
-        const int64_t below =
-            blend->taps < PF_MANY_TAPS ? 0 : pf_min(ROWS_AT_ONCE, blend->taps - bottom);
+        bottom = pf_min(top + self->rows_at_once, stop);
+        const int64_t below = pf_min(self->rows_ahead, blend->taps - bottom);
         const uintptr_t pace =
             pf_fetcher_pace(upcoming, (float)(VECTOR * (bottom - top)) / (float)blend->taps);
         wide_sum(*totals)[2][ROW_SUMS] = self->totals;
@@ -144,6 +200,9 @@ static void blend_many_rows(const pf_row_blend *original, int64_t count) {
     const int64_t length = pf_round_up(pf_divide_up(count, pf_divide_up(count, RUN)), VECTOR);
     pf_fetcher upcoming = blend.taps < PF_MANY_TAPS ? blend.upcoming : (pf_fetcher){0};
     run self;
+    self.rows_at_once = LINE_STEPS > 1 && crowd_l1(&blend, ROWS_AT_ONCE) ? L1_WAYS : ROWS_AT_ONCE;
+    self.rows_ahead =
+        blend.taps < PF_MANY_TAPS || pf_kernels_get(0)->rows_foreseen ? 0 : self.rows_at_once;
     for (int64_t start = 0; start < count; start += length) {
         self.start = pf_min(start, count - VECTOR);
         self.last = pf_min(start + length, count) - VECTOR;
@@ -169,6 +228,8 @@ static void blend_rows_from_bytes(const pf_row_blend *blend, int64_t count) {
         narrower(PF_PRECISION_FIXED, PF_VERTICAL_FIRST)(blend, count);
     else if (blend->taps > MOST_ROWS_TOGETHER)
         blend_many_rows(blend, count);
+    else if (LINE_STEPS > 1 && count >= PF_CACHE_LINE && crowd_l1(blend, blend->taps))
+        WITH_ROWS(blend, blend_crowded_rows, count);
     else
         WITH_ROWS(blend, blend_integer_rows, count, FROM_BYTES);
 }
