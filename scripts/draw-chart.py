@@ -69,7 +69,7 @@ def main() -> None:
         text(LEFT, 42, "pixfuse and the fastest peer of each row; shorter is better"),
         *(text(8, TOP + row * PITCH + BAR + 3, name) for row, name in enumerate(WORKLOADS)),
         *panel(LEFT, "GPU", "NVIDIA H200, microseconds"),
-        *panel(LEFT + PANEL, "CPU", "One Zen 4 core, milliseconds"),
+        *panel(LEFT + PANEL, "CPU", "One Zen 3 core, with AVX2, milliseconds"),
         "</svg>\n",
     ]
     (DOCS / "images" / "speed.svg").write_text("\n".join(parts))
