@@ -17,8 +17,9 @@ WORKLOADS = (
 )
 # Beginnings of the names of rows that are no peers.
 OURS = ("pixfuse", "copy", "odd pitches", "portable", "match=", "largest error")
+ALLOCATING = "pixfuse, allocating"  # the match for a peer that allocates
 BLUE, GREY = "#1f6feb", "#afb8c1"
-LEFT, TOP, PANEL, LONGEST, PITCH, BAR = 215, 58, 330, 150, 34, 13
+LEFT, TOP, PANEL, LONGEST, PITCH, BAR = 230, 58, 340, 150, 34, 13
 
 
 def first_table(heading: str) -> dict[str, list[float | None]]:
@@ -41,20 +42,21 @@ def panel(left: int, heading: str, title: str) -> list[str]:
     """Pairs of bars, each pair scaled to its slower member."""
     table = first_table(heading)
     parts = [text(left, 24, title, 'font-weight="bold"')]
-    for column, ours in enumerate(table["pixfuse"]):
-        theirs, peer = min(
-            (time, name)
+    for column in range(len(WORKLOADS)):
+        _, ours, theirs, peer = min(
+            (time / own, own, time, name)
             for name, times in table.items()
-            if (time := times[column]) and not name.startswith(OURS)
+            if not name.startswith(OURS)
+            and (time := times[column])
+            and (own := table[ALLOCATING if name.endswith("allocating") else "pixfuse"][column])
         )
-        assert ours
         bars = ((ours, BLUE, "pixfuse"), (theirs, GREY, peer.split(",")[0]))
         for place, (time, colour, name) in enumerate(bars):
             length, y = LONGEST * time / max(ours, theirs), TOP + column * PITCH + place * BAR
             size = f'width="{length:.1f}" height="{BAR - 1}"'
             parts += [
                 f'<rect x="{left}" y="{y}" {size} fill="{colour}"/>',
-                text(left + length + 5, y + BAR - 3, f"{time:g}  {name}", 'font-size="11"'),
+                text(left + length + 5, y + BAR - 3, f"{time:.1f}  {name}", 'font-size="11"'),
             ]
     return parts
 
