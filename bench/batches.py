@@ -162,7 +162,7 @@ def measure(crops: list[Crop], device: str, *, stacked: bool) -> dict[str, str]:
     """One column of the table."""
     if device == "cpu":
         batch = Batch(crops, device, np)
-        copies = np.ones((2, batch.bytes_moved // 2), np.uint8)
+        copies = [np.ones(batch.bytes_moved // 2, np.uint8) for _ in range(2)]
         launches = contenders(batch, stacked=stacked)
         times = host_microseconds({"copy": lambda: np.copyto(copies[0], copies[1]), **launches})
         host = {}

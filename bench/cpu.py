@@ -79,7 +79,8 @@ def allocating_trial(workload: Workload, source: Image, *, pillow: bool = False)
 
 
 def copy_trial(bytes_moved: int) -> Trial:
-    source, output = np.ones((2, bytes_moved // 2), np.uint8)
+    """Between two allocations: the halves of one can lie at a distance that slows a copy."""
+    source, output = (np.ones(bytes_moved // 2, np.uint8) for _ in range(2))
     return Trial(lambda: np.copyto(output, source))
 
 
